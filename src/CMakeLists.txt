@@ -1,0 +1,1 @@
+# Each folder is one target; a layer links only those listed before it.

@@ -1,0 +1,9 @@
+find_package(GTest CONFIG REQUIRED)
+
+# Tests wait on servers, so optimising them would only lengthen the build.
+function(inventoryd_test_target target)
+  inventoryd_target(${target})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_options(${target} PRIVATE -O0)
+endfunction()
+
