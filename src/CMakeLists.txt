@@ -1,1 +1,2 @@
 # Each folder is one target; a layer links only those listed before it.
+add_subdirectory(client)
