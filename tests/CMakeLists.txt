@@ -7,3 +7,4 @@ function(inventoryd_test_target target)
   target_compile_options(${target} PRIVATE -O0)
 endfunction()
 
+add_subdirectory(support)

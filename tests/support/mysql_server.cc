@@ -1,0 +1,157 @@
+#include "support/mysql_server.h"
+
+#include <absl/strings/escaping.h>
+#include <mysql.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <stdexcept>
+
+namespace inventoryd::test {
+namespace {
+
+std::string MysqlProgram() {
+  const std::string chosen = EnvironmentOr("TEST_MYSQLD", "");
+  return chosen.empty() ? FindProgram({"mariadbd", "mysqld"}) : FindProgram({chosen});
+}
+
+// The client library wants to be told of the process, and of each thread.
+struct MysqlThread {
+  MysqlThread() {
+    [[maybe_unused]] static const int started = mysql_library_init(0, nullptr, nullptr);
+    mysql_thread_init();
+  }
+  ~MysqlThread() { mysql_thread_end(); }
+};
+
+void AppendRows(MYSQL_RES& result, Rows& rows) {
+  while (MYSQL_ROW values = mysql_fetch_row(&result)) {
+    const auto* sizes = mysql_fetch_lengths(&result);
+    Row& row = rows.emplace_back();
+    for (unsigned i = 0; i < mysql_num_fields(&result); ++i) {
+      row.push_back(values[i] == nullptr ? "NULL" : std::string(values[i], sizes[i]));
+    }
+  }
+}
+
+}  // namespace
+
+MysqlServer::MysqlServer(MysqlOptions options)
+    : options_(std::move(options)),
+      program_(MysqlProgram()),
+      version_(RunProgram({program_, "--no-defaults", "--version"}).out) {
+  std::signal(SIGPIPE, SIG_IGN);
+  Install();
+  Restart();
+  const std::string account = std::string(kUser) + "@'%'";
+  Query("", "CREATE USER " + account + " IDENTIFIED BY '" + kPassword +
+                "'; GRANT ALL ON `inventory%`.* TO " + account);
+}
+
+Arguments MysqlServer::CommonArguments() const {
+  Arguments arguments = {
+      program_, "--no-defaults", "--datadir=" + dir().File("data"),
+      "--tmpdir=" + dir().path().string(),
+      (is_mariadb() ? "--innodb-log-file-size=" : "--innodb-redo-log-capacity=") +
+          std::to_string(options_.redo_log_mb) + "M"};
+  if (geteuid() == 0) arguments.emplace_back("--user=root");
+  return arguments;
+}
+
+void MysqlServer::Install() const {
+  Arguments arguments = CommonArguments();
+  if (is_mariadb()) {
+    const auto base = std::filesystem::path(program_).parent_path().parent_path();
+    arguments[0] = FindProgram({base / "bin/mariadb-install-db", "mariadb-install-db"});
+    arguments.insert(arguments.end(), {"--auth-root-authentication-method=normal", "--skip-test-db",
+                                       "--skip-name-resolve", "--debug-no-sync"});
+  } else {
+    arguments.emplace_back("--initialize-insecure");
+  }
+  arguments.emplace_back("--innodb-flush-log-at-trx-commit=0");
+  const RunResult result = RunProgram(arguments, {.timeout = 3 * kPatience});
+  if (result.exit_code != 0) {
+    throw std::runtime_error("cannot create MySQL's files:\n" + result.out + result.err);
+  }
+}
+
+void MysqlServer::Restart() {
+  Arguments arguments = CommonArguments();
+  arguments.insert(arguments.end(),
+                   {"--bind-address=127.0.0.1", "--port=" + std::to_string(port()),
+                    "--socket=" + dir().File("socket"), "--pid-file=" + dir().File("pid"),
+                    "--innodb-buffer-pool-size=" + std::to_string(options_.buffer_pool_mb) + "M",
+                    "--innodb-flush-log-at-trx-commit=1", "--max-connections=500",
+                    "--skip-name-resolve", "--performance-schema=OFF"});
+  if (!is_mariadb()) arguments.insert(arguments.end(), {"--mysqlx=OFF", "--skip-log-bin"});
+  arguments.insert(arguments.end(), options_.arguments.begin(), options_.arguments.end());
+  Spawn(arguments);
+  AwaitReady("MySQL", [this] {
+    try {
+      return QueryNumber("", "SELECT 1") == 1;
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+  });
+}
+
+std::string MysqlServer::CreateDatabase() {
+  std::string name = "inventory" + std::to_string(++databases_);
+  Query("", "CREATE DATABASE " + name);
+  return name;
+}
+
+std::string MysqlServer::Url(const std::string& database, int proxy_port) {
+  return std::string("mysql://") + kUser + ":" + kPassword + "@" + LoopbackAddress(proxy_port) +
+         "/" + database;
+}
+
+Rows MysqlServer::Query(const std::string& database, const std::string& sql) const {
+  return MysqlSession(*this, database).Query(sql);
+}
+
+int64_t MysqlServer::QueryNumber(const std::string& database, const std::string& sql) const {
+  const std::string value = Query(database, sql).at(0).at(0);
+  return value == "NULL" ? 0 : std::stoll(value);
+}
+
+struct MysqlSession::Connection {
+  std::unique_ptr<MYSQL, decltype(&mysql_close)> handle{mysql_init(nullptr), mysql_close};
+};
+
+MysqlSession::MysqlSession(const MysqlServer& server, const std::string& database) {
+  static thread_local const MysqlThread thread;
+  connection_ = std::make_unique<Connection>();
+  MYSQL* mysql = connection_->handle.get();
+  const unsigned timeout_seconds = 300;
+  mysql_options(mysql, MYSQL_OPT_READ_TIMEOUT, &timeout_seconds);
+  mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+  if (mysql_real_connect(mysql, "localhost", "root", "", database.c_str(), 0,
+                         server.dir().File("socket").c_str(), CLIENT_MULTI_STATEMENTS) == nullptr) {
+    throw std::runtime_error(std::string("cannot connect to MySQL: ") + mysql_error(mysql));
+  }
+}
+
+MysqlSession::~MysqlSession() = default;
+
+Rows MysqlSession::Query(const std::string& sql) {
+  MYSQL* mysql = connection_->handle.get();
+  Rows rows;
+  for (int status = mysql_real_query(mysql, sql.data(), sql.size()); status == 0;
+       status = mysql_next_result(mysql)) {
+    const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> result(mysql_store_result(mysql),
+                                                                          mysql_free_result);
+    if (result) AppendRows(*result, rows);
+    if (mysql_errno(mysql) != 0) break;
+  }
+  if (mysql_errno(mysql) != 0) {
+    throw std::runtime_error(std::string(mysql_error(mysql)) + " in " + sql.substr(0, 500));
+  }
+  return rows;
+}
+
+std::string SqlLiteral(std::string_view bytes) {
+  return "x'" + absl::BytesToHexString({bytes.data(), bytes.size()}) + "'";
+}
+
+}  // namespace inventoryd::test
