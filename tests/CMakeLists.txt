@@ -8,3 +8,4 @@ function(inventoryd_test_target target)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(faults)

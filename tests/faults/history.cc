@@ -1,0 +1,101 @@
+#include "faults/history.h"
+
+#include <array>
+#include <iomanip>
+#include <ostream>
+
+namespace inventoryd::test::faults {
+
+Quantities& Quantities::operator+=(const Quantities& other) {
+  free += other.free;
+  frozen += other.frozen;
+  sold += other.sold;
+  incoming += other.incoming;
+  return *this;
+}
+
+void Add(Stock& stock, const Level& level, const Quantities& delta) {
+  if ((stock[level] += delta) == Quantities{}) stock.erase(level);
+}
+
+Quantities Total(const Stock& stock) {
+  Quantities total;
+  for (const auto& [level, quantities] : stock) total += quantities;
+  return total;
+}
+
+std::string Seconds(Time time) {
+  if (time == kNever) return "never";
+  return Text(std::fixed, std::setprecision(4), std::chrono::duration<double>(time).count());
+}
+
+std::ostream& operator<<(std::ostream& out, const Level& level) {
+  out << level.sku;
+  if (!level.warehouse.empty()) out << '@' << level.warehouse;
+  if (!level.lot.empty()) out << '#' << level.lot;
+  return out;
+}
+
+std::ostream& operator<<(std::ostream& out, const Quantities& quantities) {
+  return out << quantities.free << '/' << quantities.frozen << '/' << quantities.sold << '/'
+             << quantities.incoming;
+}
+
+std::ostream& operator<<(std::ostream& out, const Stock& stock) {
+  out << '{';
+  for (const auto& [level, quantities] : stock) out << ' ' << level << '=' << quantities;
+  return out << " }";
+}
+
+std::ostream& operator<<(std::ostream& out, const Request& request) {
+  static constexpr std::array kNames = {
+      "freeze",          "sell",     "confirm",   "release",        "receive",   "count",
+      "create-transfer", "approve",  "ship",      "arrive",         "write-off", "return-to-source",
+      "cancel",          "complete", "get-stock", "get-reservation"};
+  out << kNames.at(static_cast<size_t>(request.kind));
+  if (!request.reference.empty()) out << ' ' << request.reference;
+  if (!request.request_id.empty()) out << ':' << request.request_id;
+  for (const Line& line : request.lines) {
+    out << ' ' << line.level;
+    if (!request.IsRead()) out << '*' << line.quantity;
+  }
+  if (request.ttl != Request{}.ttl) out << " ttl=" << request.ttl.count();
+  if (request.expected) out << " expected=" << *request.expected;
+  return out;
+}
+
+std::ostream& operator<<(std::ostream& out, const Call& call) {
+  out << Seconds(call.start) << ".." << Seconds(call.end) << " daemon " << call.daemon << ' '
+      << call.request << " -> ";
+  switch (call.outcome) {
+    case Outcome::kDone:
+      out << (call.replayed ? "replayed" : "done");
+      if (call.version != 0) out << " v" << call.version;
+      if (call.request.kind == Kind::kCount) out << " before=" << call.counted_before;
+      return call.stock.empty() ? out : out << ' ' << call.stock;
+    case Outcome::kRefused:
+      return out << "refused " << call.reason << " (" << call.message << ')';
+    case Outcome::kUnknown:
+      return out << "unknown " << call.reason << " (" << call.message << ')';
+  }
+  return out;
+}
+
+std::ostream& operator<<(std::ostream& out, const Flow& flow) {
+  return out << "flow " << flow.id << ' ' << flow.kind << ' ' << flow.reference << ' ' << flow.level
+             << ' ' << flow.delta << " after " << flow.after;
+}
+
+std::ostream& operator<<(std::ostream& out, const History& history) {
+  std::multimap<Time, std::string> lines;
+  for (const Event& event : history.events) {
+    lines.emplace(event.time, Text(Seconds(event.time), " *** ", event.text));
+  }
+  for (const Call& call : history.calls) lines.emplace(call.start, Text(call));
+  out << "Times are seconds. Quantities are (available - shortfall)/frozen/sold/incoming.\n";
+  for (const auto& [time, line] : lines) out << line << '\n';
+  for (const Flow& flow : history.flows) out << flow << '\n';
+  return out;
+}
+
+}  // namespace inventoryd::test::faults

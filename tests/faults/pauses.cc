@@ -1,0 +1,126 @@
+// Measures; asserts nothing about time.
+#include <algorithm>
+#include <iomanip>
+#include <ostream>
+#include <stdexcept>
+#include <thread>
+
+#include "faults/schedule.h"
+
+namespace inventoryd::test::faults {
+namespace {
+
+constexpr int64_t kFullBacklog = 99'000;  // just under the default max-backlog
+constexpr int kFillBatch = 1000;
+
+Request FreezeOne(const std::string& id) { return {Kind::kFreeze, id, {{{"hot"}, 1}}}; }
+
+int64_t Backlog(const Testbed& bed) { return bed.Units().at(0).unflushed_flows; }
+
+// Holds the flusher's lock while the journal fills.
+void FillBacklog(Testbed& bed) {
+  MysqlSession session(bed.mysql, bed.database);
+  session.Query("BEGIN; SELECT * FROM flush_state FOR UPDATE");
+  std::mt19937_64 ids(1);
+  for (int64_t flows = 0; flows < kFullBacklog; flows += kFillBatch) {
+    std::vector<Request> batch(kFillBatch);
+    std::ranges::generate(batch, [&] { return FreezeOne(std::to_string(ids())); });
+    const Call call = bed.nodes[0].endpoint->Send(batch)[0];
+    if (call.outcome != Outcome::kDone) throw std::runtime_error(Text("while filling: ", call));
+  }
+}
+
+class Experiment {
+ public:
+  Experiment(MysqlServer& mysql, bool full_backlog) : bed_(mysql, Topology::kSingle) {
+    bed_.StartDaemons();
+    bed_.Send(0, {{Kind::kReceive, "opening", {{{"hot"}, 1'000'000}}}});
+    Await("Redis", [&] { return bed_.OnRedis(); });
+    if (full_backlog) FillBacklog(bed_);
+    for (int daemon = 0; daemon < kDaemons; ++daemon) {
+      callers_.emplace_back([this, daemon](const std::stop_token& stop) {
+        for (int i = 0; !stop.stop_requested(); ++i) {
+          bed_.Send(daemon, {FreezeOne(Text("order", daemon, '-', i))});
+          std::this_thread::sleep_for(Duration(5));
+        }
+      });
+    }
+    if (!full_backlog) std::this_thread::sleep_for(Duration(1000));
+    backlog_ = Backlog(bed_);
+  }
+
+  void LoseRedis(bool killed) {
+    killed ? bed_.redis->Kill() : bed_.redis->Pause();
+    Await("the fallback", [&] { return !bed_.OnRedis() && bed_.Flushed(); });
+    std::this_thread::sleep_for(Duration(1000));
+    killed ? bed_.redis->Restart() : bed_.redis->Resume();
+    const Time back = bed_.Now();
+    Await("the return to Redis", [&] { return bed_.OnRedis(); });
+    return_time_ = bed_.Now() - back;
+    std::this_thread::sleep_for(Duration(500));
+  }
+
+  // Redis is dead meanwhile, so that the other daemons need the lock.
+  void StallDaemon(bool in_fallback) {
+    if (in_fallback) {
+      bed_.redis->Kill();
+      Await("the fallback", [&] { return !bed_.OnRedis(); });
+    }
+    Trap trap(bed_, LockStage(), Proxy::Action::kHold);
+    stalled_ = trap.AwaitVictim();
+    if (!stalled_) throw std::runtime_error("no daemon took the lock");
+    Daemon& daemon = *bed_.nodes[*stalled_].daemon;
+    Suspend(daemon);
+    trap.Release();
+    if (!in_fallback) bed_.redis->Kill();
+    std::this_thread::sleep_for(Duration(11'000));  // past the callers' deadline
+    daemon.Resume();
+  }
+
+  void Report(const std::string& name, std::ostream& out) {
+    callers_.clear();
+    Time longest{};
+    int failed = 0;
+    bed_.WithHistory([&](const History& history) {
+      for (const Call& call : history.calls) {
+        if (call.daemon == stalled_) continue;
+        longest = std::max(longest, call.end - call.start);
+        failed += call.outcome == Outcome::kDone ? 0 : 1;
+      }
+    });
+    out << std::left << std::setw(40) << name << std::right << std::setw(8) << backlog_
+        << std::setw(17) << Seconds(longest) << std::setw(14) << failed << std::setw(19)
+        << (return_time_ ? Seconds(*return_time_) : "") << '\n'
+        << std::flush;
+  }
+
+ private:
+  Testbed bed_;
+  int64_t backlog_ = 0;
+  std::optional<int> stalled_;
+  std::optional<Time> return_time_;
+  std::vector<std::jthread> callers_;
+};
+
+}  // namespace
+
+void MeasurePauses(MysqlServer& mysql, std::ostream& out) {
+  out << "fault                                    backlog  longest wait, s  failed calls"
+         "  back on Redis, s\n";
+  for (const bool full_backlog : {false, true}) {
+    for (const bool killed : {true, false}) {
+      Experiment experiment(mysql, full_backlog);
+      experiment.LoseRedis(killed);
+      experiment.Report(killed ? "Redis killed" : "Redis hangs", out);
+    }
+  }
+  for (const bool in_fallback : {true, false}) {
+    Experiment experiment(mysql, /*full_backlog=*/false);
+    experiment.StallDaemon(in_fallback);
+    experiment.Report(in_fallback ? "a daemon stalls in a fallback write"
+                                  : "a daemon stalls in a flush, Redis killed",
+                      out);
+  }
+}
+
+}  // namespace inventoryd::test::faults

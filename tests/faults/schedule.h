@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "faults/fault.h"
+
+namespace inventoryd::test::faults {
+
+struct SuiteOptions {
+  uint64_t seed = 1;
+  bool cluster = false;
+  int units = 1;
+  std::vector<std::string> faults;  // those that schedules begin with; empty: all
+  bool mixed = false;               // also in the first round through the faults
+  int64_t operations = 5500;        // the least in one schedule
+  bool keep = false;                // also the history and logs of a schedule that passed
+  std::filesystem::path folder;
+};
+
+// The faults that the options allow, in the order in which schedules take them.
+std::vector<Fault> Catalogue(const SuiteOptions& options);
+
+struct ScheduleResult {
+  struct Strike {
+    std::string fault;
+    bool struck = false;
+    bool on_redis = false;  // every unit was, when the fault began
+  };
+  std::vector<Strike> strikes;
+  int64_t done = 0;
+  int64_t refused = 0;
+  int64_t unknown = 0;
+  std::vector<std::string> failures;
+  std::filesystem::path kept;  // empty if nothing was
+};
+
+// Schedule `number` begins with the next fault in turn. The first round has each fault alone; later
+// ones mix others in. The seed fixes the faults and the callers' choices, but not the timing.
+ScheduleResult RunSchedule(const SuiteOptions& options, int number, MysqlServer& mysql);
+
+// Prints how long callers wait under each kind of fault.
+void MeasurePauses(MysqlServer& mysql, std::ostream& out);
+
+}  // namespace inventoryd::test::faults

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "faults/endpoint.h"
+#include "faults/history.h"
+#include "support/daemon.h"
+#include "support/mysql_server.h"
+#include "support/proxy.h"
+#include "support/redis_server.h"
+
+namespace inventoryd::test::faults {
+
+inline constexpr int kDaemons = 3;
+
+enum class Topology { kSingle, kSentinel, kCluster, kClusterWithReplicas };
+
+// A daemon with its own links to the stores. Only a single Redis is reached through `redis_link`.
+struct Node {
+  std::unique_ptr<Proxy> redis_link;
+  std::unique_ptr<Proxy> mysql_link;
+  std::unique_ptr<Daemon> daemon;
+  std::unique_ptr<Endpoint> endpoint;
+};
+
+// One schedule's servers, on a new database, and the history of what was done to them. The methods
+// are thread-safe; each server belongs to one fault at a time.
+class Testbed {
+ public:
+  Testbed(MysqlServer& mysql_server, Topology topology);
+
+  // Starts all daemons at once on the empty database, and waits until they serve.
+  void StartDaemons();
+  void SaveLogs(const std::filesystem::path& folder) const;
+
+  Time Now() const;
+  // Makes a call and records it.
+  std::vector<Call> Send(int daemon, const std::vector<Request>& requests, bool impatient = false);
+  void Note(const std::string& text);
+  template <typename Edit>
+  auto WithHistory(const Edit& edit) {
+    const std::lock_guard lock(mutex_);
+    return edit(history_);
+  }
+  int64_t answered() const { return answered_; }  // operations done or refused
+
+  // Runs `fault`, and excuses the failures of one daemon, or all, until they serve again.
+  void Excusing(std::optional<int> daemon, const std::function<void()>& fault);
+  void SetUnits(int units);              // repeats the call until it succeeds
+  std::vector<UnitState> Units() const;  // from the first daemon that knows
+  bool OnRedis() const;
+  bool Flushed() const;
+
+  MysqlServer& mysql;
+  const std::string database;
+  std::optional<RedisServer> redis;
+  std::optional<RedisServer> replica;
+  std::optional<RedisSentinel> sentinel;
+  std::optional<RedisCluster> cluster;
+  std::array<Node, kDaemons> nodes;
+
+ private:
+  std::string RedisUrl(const Node& node) const;
+
+  const std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  std::mutex mutex_;
+  History history_;
+  std::atomic<int64_t> answered_ = 0;
+};
+
+}  // namespace inventoryd::test::faults

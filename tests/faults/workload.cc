@@ -1,0 +1,298 @@
+#include "faults/workload.h"
+
+#include <algorithm>
+
+namespace inventoryd::test::faults {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kCallers = 3 * kDaemons;
+constexpr int kSkus = 8;
+constexpr int kSkuInLots = 1;
+constexpr std::array kWarehouses = {"north", "south"};
+constexpr std::array kLots = {"lot-a", "lot-b"};
+// Callers wake on a shared beat, so that their calls overlap although they mostly wait.
+constexpr Time kBeat = 40ms;
+constexpr Time kRetryLimit = 60s;
+
+std::string SkuName(int number) { return "sku" + std::to_string(number); }
+
+// The low numbers are the busy ones.
+int AnySku(Random& random) {
+  const int limit = random.Between(0, kSkus - 1);
+  return std::min(limit, random.Between(0, kSkus - 1));
+}
+
+Level AnyLevel(Random& random) {
+  const int sku = AnySku(random);
+  return {SkuName(sku), random.Pick(kWarehouses), sku == kSkuInLots ? random.Pick(kLots) : ""};
+}
+
+}  // namespace
+
+Request OpeningStock() {
+  Request request{Kind::kReceive, "opening"};
+  for (int sku = 0; sku < kSkus; ++sku) {
+    for (const char* warehouse : kWarehouses) {
+      for (const char* lot : kLots) {
+        request.lines.push_back({{SkuName(sku), warehouse, sku == kSkuInLots ? lot : ""}, 10});
+      }
+    }
+  }
+  return request;
+}
+
+Request ReadAllStock() {
+  Request request{Kind::kGetStock};
+  for (int sku = 0; sku < kSkus; ++sku) request.lines.push_back({{SkuName(sku)}});
+  return request;
+}
+
+Request SpanningWrite(Random& random, const std::string& id) {
+  if (random.Percent(85)) return {Kind::kCount, id, {{AnyLevel(random), random.Between(0, 20)}}};
+  Request delivery{Kind::kReceive, id};
+  for (const char* warehouse : kWarehouses) {
+    delivery.lines.push_back({{SkuName(kSkuInLots), warehouse, "lot-" + id}, 5});
+  }
+  return delivery;
+}
+
+class Workload::Caller {
+ public:
+  Caller(Workload& workload, int number, Random random)
+      : workload_(workload), bed_(workload.bed_), number_(number), random_(random) {}
+
+  void Run() {
+    while (!workload_.stopping_) {
+      AwaitBeat();
+      if (bed_.answered() < workload_.quota_ || random_.Percent(30)) Act();
+    }
+  }
+
+ private:
+  // The steps that are left of an order, each sent once the one before has been answered.
+  struct Order {
+    std::deque<Request> steps;
+    Time due{};
+  };
+
+  // These roam between the daemons with a short deadline, and so leave late copies of their calls
+  // behind. The others start each call at their own daemon.
+  bool impatient() const { return number_ < kDaemons; }
+  std::string NewId(const char* prefix) { return Text(prefix, number_, '-', ++ids_); }
+
+  void AwaitBeat() {
+    const Time now = bed_.Now();
+    const bool together = now / kBeat % 2 == 0;
+    std::this_thread::sleep_for(kBeat - now % kBeat + random_.Millis(0, together ? 1 : 25));
+  }
+
+  void Act() {
+    const int roll = random_.Between(1, 100);
+    if (roll <= 42) return Shop(random_.Between(5, 13));
+    if (roll <= 57) return Shop(1);
+    if (roll <= 66) return Receive();
+    if (roll <= 74) return Transfer();
+    if (roll <= 77 && workload_.spanning_writes_) return Count();
+    if (roll <= 88) return ReadStock();
+    Revisit(/*repeat=*/roll <= 95);
+  }
+
+  // Returns the last attempt.
+  std::vector<Call> Insist(const std::vector<Request>& requests) {
+    const Time limit = bed_.Now() + kRetryLimit;
+    for (int attempt = impatient() ? random_.Between(0, kDaemons - 1) : number_;; ++attempt) {
+      std::vector<Call> calls = bed_.Send(attempt % kDaemons, requests, impatient());
+      const auto unknown = [](const Call& call) { return call.outcome == Outcome::kUnknown; };
+      const bool gives_up = impatient() && requests.size() == 1 && requests[0].IsFreeze();
+      if (std::ranges::none_of(calls, unknown) || gives_up || bed_.Now() > limit) {
+        Remember(calls);
+        return calls;
+      }
+      AwaitBeat();
+    }
+  }
+  Call Insist(const Request& request) { return Insist(std::vector{request})[0]; }
+
+  void Remember(const std::vector<Call>& calls) {
+    const std::lock_guard lock(workload_.mutex_);
+    for (const Call& call : calls) {
+      if (!call.request.IsRead() && (call.outcome == Outcome::kDone || call.request.IsFreeze())) {
+        workload_.old_writes_.push_back(call.request);
+      }
+    }
+  }
+
+  void Delegate(const Request& request) {
+    const std::lock_guard lock(workload_.mutex_);
+    workload_.errands_.push_back(request);
+  }
+
+  Request NewFreeze() {
+    Request freeze{random_.Percent(6) ? Kind::kSell : Kind::kFreeze, NewId("order")};
+    const std::string warehouse = random_.Percent(20) ? random_.Pick(kWarehouses) : "";
+    for (int lines = random_.Percent(25) ? random_.Between(2, 3) : 1; lines > 0; --lines) {
+      freeze.lines.push_back(
+          {{SkuName(AnySku(random_)), warehouse}, random_.Between(1, random_.Percent(5) ? 15 : 3)});
+    }
+    if (random_.Percent(6)) freeze.ttl = 1s;
+    return freeze;
+  }
+
+  void PlanOrder(const Request& freeze) {
+    const std::string& id = freeze.reference;
+    const bool brief = freeze.ttl == 1s;
+    Order order;
+    const auto part = [&](Kind kind) {
+      order.steps.push_back(
+          {kind, id, {{{freeze.lines[0].level.sku}, random_.Between(1, 2)}}, NewId("part")});
+    };
+    if (random_.Percent(15)) part(Kind::kConfirm);
+    // Releasing a part of what has lapsed leaves no flow, which would look like a lost write.
+    if (!brief && random_.Percent(15)) part(Kind::kRelease);
+    if (brief) order.due = bed_.Now() + random_.Millis(800, 1800);
+    if (!brief || random_.Percent(60)) {
+      order.steps.push_back({random_.Percent(40) ? Kind::kConfirm : Kind::kRelease, id});
+    }
+    if (!order.steps.empty()) orders_.push_back(std::move(order));
+  }
+
+  // One order's next step, a race with another caller, or a new order.
+  Order NextWork() {
+    const auto ready = std::ranges::find_if(
+        orders_, [now = bed_.Now()](const Order& order) { return order.due <= now; });
+    if (ready != orders_.end() && random_.Percent(70)) {
+      Order order = std::move(*ready);
+      orders_.erase(ready);
+      const Request& step = order.steps.front();
+      if (step.kind == Kind::kConfirm && step.lines.empty() && random_.Percent(15)) {
+        Delegate({Kind::kRelease, step.reference});
+      }
+      return order;
+    }
+    {
+      const std::lock_guard lock(workload_.mutex_);
+      if (!workload_.errands_.empty()) {
+        Order errand{{std::move(workload_.errands_.front())}};
+        workload_.errands_.pop_front();
+        return errand;
+      }
+    }
+    const Request freeze = NewFreeze();
+    if (random_.Percent(3)) {
+      Delegate(freeze);
+      return {{{Kind::kRelease, freeze.reference}}};
+    }
+    return {{freeze}};
+  }
+
+  void Shop(int operations) {
+    std::vector<Order> work;
+    std::vector<Request> requests;
+    for (int i = 0; i < operations; ++i) {
+      work.push_back(NextWork());
+      requests.push_back(work.back().steps.front());
+      work.back().steps.pop_front();
+    }
+    const std::vector<Call> calls = Insist(requests);
+    for (size_t i = 0; i < calls.size(); ++i) {
+      const Request& request = requests[i];
+      if (calls[i].outcome == Outcome::kUnknown) {
+        if (request.IsFreeze()) Delegate({Kind::kRelease, request.reference});
+      } else if (request.kind == Kind::kFreeze && calls[i].outcome == Outcome::kDone) {
+        PlanOrder(request);
+      } else if (!work[i].steps.empty()) {
+        orders_.push_back(std::move(work[i]));
+      }
+    }
+  }
+
+  void Receive() {
+    Request delivery{Kind::kReceive, NewId("delivery")};
+    for (int lines = random_.Between(1, 3); lines > 0; --lines) {
+      delivery.lines.push_back({AnyLevel(random_), random_.Between(3, 16)});
+    }
+    Insist(delivery);
+  }
+
+  void PlanTransfer() {
+    const std::string id = NewId("transfer");
+    const int from = random_.Between(0, 1);
+    const Level source{SkuName(AnySku(random_)), kWarehouses.at(from)};
+    const int64_t items = random_.Between(2, 5);
+    const auto step = [&](Kind kind, int64_t moved) {
+      transfer_.push_back({kind, id, {}, NewId("step")});
+      if (moved > 0) transfer_.back().lines = {{source, moved}};
+    };
+    step(Kind::kCreateTransfer, items);
+    transfer_.back().to_warehouse = kWarehouses.at(1 - from);
+    step(Kind::kApprove, items);
+    if (random_.Percent(15)) return step(Kind::kCancel, 0);
+    step(Kind::kShip, items);
+    step(Kind::kArrive, 1);
+    if (random_.Percent(25)) return step(Kind::kReturnToSource, items - 1);
+    step(random_.Percent(25) ? Kind::kWriteOff : Kind::kArrive, items - 1);
+    step(Kind::kComplete, 0);
+  }
+
+  void Transfer() {
+    if (transfer_.empty()) PlanTransfer();
+    const Request step = transfer_.front();
+    transfer_.pop_front();
+    if (Insist(step).outcome == Outcome::kDone) return;
+    transfer_.clear();
+    if (step.kind == Kind::kApprove) {
+      transfer_.push_back({Kind::kCancel, step.reference, {}, NewId("step")});
+    }
+  }
+
+  void Count() {
+    Request write = SpanningWrite(random_, NewId("count"));
+    if (write.kind == Kind::kCount && random_.Percent(60)) {
+      const Level& level = write.lines[0].level;
+      const Quantities read = Insist(Request{Kind::kGetStock, "", {{{level.sku}}}}).stock[level];
+      write.expected = read.free + read.frozen;
+      if (write.expected < 0) return;
+    }
+    Insist(write);
+  }
+
+  void ReadStock() {
+    Insist(random_.Percent(40) ? ReadAllStock()
+                               : Request{Kind::kGetStock, "", {{{SkuName(AnySku(random_))}}}});
+  }
+
+  // Repeats anybody's earlier write, or reads its reservation.
+  void Revisit(bool repeat) {
+    Request write;
+    {
+      const std::lock_guard lock(workload_.mutex_);
+      const int count = static_cast<int>(workload_.old_writes_.size());
+      const int oldest = random_.Percent(50) ? 0 : std::max(count - 50, 0);
+      write = workload_.old_writes_[random_.Between(oldest, count - 1)];
+    }
+    if (!repeat && write.IsAboutReservation()) write = {Kind::kGetReservation, write.reference};
+    Insist(write);
+  }
+
+  Workload& workload_;
+  Testbed& bed_;
+  const int number_;
+  Random random_;
+  int ids_ = 0;
+  std::deque<Order> orders_;
+  std::deque<Request> transfer_;
+};
+
+Workload::Workload(Testbed& bed, Random random, int64_t quota, bool spanning_writes)
+    : bed_(bed), quota_(quota), spanning_writes_(spanning_writes), old_writes_{OpeningStock()} {
+  for (int number = 0; number < kCallers; ++number) {
+    callers_.emplace_back(
+        [this, number, own = random.Fork()] { Caller(*this, number, own).Run(); });
+  }
+}
+
+Workload::~Workload() { stopping_ = true; }
+
+}  // namespace inventoryd::test::faults

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "faults/random.h"
+#include "faults/testbed.h"
+
+namespace inventoryd::test::faults {
+
+// The first delivery. It creates every SKU in both warehouses.
+Request OpeningStock();
+Request ReadAllStock();
+// A count, or a delivery of a new lot: the writes that concern every unit at once.
+Request SpanningWrite(Random& random, const std::string& id);
+
+// Concurrent callers with too little stock between them. Each repeats a call on the other daemons
+// until it has a definite answer.
+class Workload {
+ public:
+  // It slows down once `quota` operations have been answered. With `spanning_writes` false, no call
+  // takes several units off Redis.
+  Workload(Testbed& bed, Random random, int64_t quota, bool spanning_writes);
+  // Waits for the calls under way.
+  ~Workload();
+
+ private:
+  class Caller;
+
+  Testbed& bed_;
+  const int64_t quota_;
+  const bool spanning_writes_;
+  std::atomic<bool> stopping_ = false;
+  std::mutex mutex_;
+  std::deque<Request> errands_;      // for any caller to send, in a race with the order's owner
+  std::vector<Request> old_writes_;  // to be repeated late
+  std::vector<std::jthread> callers_;
+};
+
+}  // namespace inventoryd::test::faults
