@@ -1,2 +1,3 @@
 # Each folder is one target; a layer links only those listed before it.
 add_subdirectory(client)
+add_subdirectory(cli)

@@ -9,3 +9,4 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(faults)
+add_subdirectory(cli)

@@ -1,0 +1,67 @@
+// From bytes to records, a block at a time, so that memory does not grow with the file.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+struct csv_parser;
+
+namespace inventoryd::cli {
+
+// Turns a file in the given encoding into UTF-8. The file stays the caller's.
+class Decoder {
+ public:
+  Decoder(std::FILE* file, std::string encoding);
+
+  // The next block; empty at the end. Throws a Failure at bytes that are not in the encoding.
+  std::string Read();
+
+ private:
+  std::FILE* file_;
+  std::string encoding_;
+  std::unique_ptr<void, int (*)(void*)> converter_;
+  std::string undecoded_;  // a character that the last block cut in two
+  int64_t line_ = 1;
+};
+
+struct Record {
+  int64_t line = 0;  // where it starts
+  std::vector<std::string> cells;
+};
+
+// Splits text into records, skipping empty lines. A quote within a line is taken as it comes, as in
+// `12" pipe`; one that would swallow the following lines throws a Failure.
+class CsvParser {
+ public:
+  CsvParser(char separator, std::function<void(const Record&)> on_record);
+  CsvParser(const CsvParser&) = delete;
+  CsvParser& operator=(const CsvParser&) = delete;
+  ~CsvParser();
+
+  void Feed(std::string_view text);
+  void Finish();
+
+ private:
+  static void OnCell(void* text, size_t size, void* self);
+  static void OnRecordEnd(int terminator, void* self);
+  void Deliver();
+  [[noreturn]] void FailAtQuote() const;
+
+  std::unique_ptr<csv_parser> parser_;
+  std::function<void(const Record&)> on_record_;
+  Record record_{.line = 1};
+  int64_t line_ = 1;
+  size_t record_bytes_ = 0;
+  bool record_ended_ = false;
+  bool after_carriage_return_ = false;
+};
+
+// One cell of a comma-separated file, in quotes if any usual separator is in it.
+std::string CsvCell(std::string_view text);
+
+}  // namespace inventoryd::cli

@@ -1,0 +1,45 @@
+// Unicode text: comparing it as people do, and showing it safely. Nothing here depends on the
+// locale.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace inventoryd::cli {
+
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+bool IsDigits(std::string_view text);  // false if empty
+bool IsUtf8(std::string_view text);
+bool HasControl(std::string_view text);
+
+// Without white space and invisible marks at either end.
+std::string_view Trim(std::string_view text);
+
+// With accents joined to their letters (NFC).
+std::string Compose(std::string_view text);
+
+// Equal for texts that differ only in letter case, character width or invisible marks.
+std::string Fold(std::string_view text);
+
+// With escapes for all that could move the cursor, change colours or reorder the line.
+std::string Printable(std::string_view text);
+
+// Printable, in quotes, and cut short if it is longer than any id.
+std::string Quoted(std::string_view text);
+
+// The terminal columns that printable text takes.
+size_t Width(std::string_view text);
+
+// The longest start of printable text that takes at most `width` columns.
+std::string_view Clip(std::string_view text, size_t width);
+
+// 1234567 as "1,234,567".
+std::string Grouped(int64_t number);
+
+// "1 row", "2,000 rows".
+std::string Counted(int64_t number, std::string_view noun);
+
+}  // namespace inventoryd::cli
