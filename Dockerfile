@@ -15,5 +15,5 @@ USER inventoryd
 # The daemon refuses this address until it has credentials or INVENTORYD_ALLOW_ANONYMOUS.
 ENV INVENTORYD_LISTEN=0.0.0.0:50051
 EXPOSE 50051
-HEALTHCHECK --interval=5s --timeout=5s --start-period=60s CMD ["inventoryctl", "status"]
+HEALTHCHECK --interval=5s --timeout=5s --start-period=60s CMD ["inventoryctl", "status", "--quiet"]
 ENTRYPOINT ["inventoryd"]

@@ -119,7 +119,7 @@ start_scratch_stores() {
   start_stores "$scratch/stores"
 }
 
-daemon_answers() { "$1/inventoryctl" --server "$2" status &>/dev/null; }
+daemon_answers() { "$1/inventoryctl" --server "$2" status --quiet &>/dev/null; }
 
 # Starts the inventoryd in FOLDER on ADDRESS, with any further options, and waits until it serves.
 start_daemon() {
