@@ -61,11 +61,14 @@ std::string TitleKey(std::string_view title) {
   return key;
 }
 
-// A remark in brackets, as in "Available (not editable)", does not count.
+// A remark in brackets, as in "Available (not editable)", need not match.
 bool IsAmong(std::string_view title, std::string_view titles) {
   const std::string folded = Fold(title);
-  const std::string key = TitleKey(folded.substr(0, folded.find_first_of("([", 1)));
-  return !key.empty() && titles.find(" " + key + " ") != std::string_view::npos;
+  const auto listed = [&](const std::string& key) {
+    return !key.empty() && titles.find(" " + key + " ") != std::string_view::npos;
+  };
+  return listed(TitleKey(folded)) ||
+         listed(TitleKey(folded.substr(0, folded.find_first_of("([", 1))));
 }
 
 template <typename Predicate>

@@ -100,13 +100,18 @@ DateConvention::DateConvention(std::optional<DateOrder> given)
   }
 }
 
-void DateConvention::Observe(size_t row, int64_t line, const WrittenDate& date) {
+bool DateConvention::Narrow(int64_t line, const WrittenDate& date) {
   const auto misfits = [&](DateOrder order) { return !date.In(order); };
-  if (std::ranges::all_of(orders_, misfits)) {
+  if (std::ranges::all_of(orders_, misfits)) return false;
+  if (std::erase_if(orders_, misfits) > 0) settled_by_ = fmt::format("line {}", line);
+  return true;
+}
+
+void DateConvention::Observe(size_t row, int64_t line, const WrittenDate& date) {
+  if (!Narrow(line, date)) {
     throw BadCell(fmt::format("is not in the order {}, which {} sets; write it as YYYY-MM-DD",
                               OrderName(orders_[0]), settled_by_));
   }
-  if (std::erase_if(orders_, misfits) > 0) settled_by_ = fmt::format("line {}", line);
   entries_.push_back({static_cast<uint32_t>(row), date});
 }
 

@@ -39,7 +39,9 @@ class DateConvention {
  public:
   explicit DateConvention(std::optional<DateOrder> given);
 
-  // Throws a BadCell if the date fits no order that the earlier ones left.
+  // Rules out the orders that the date does not fit. False, with no change, if none would be left.
+  bool Narrow(int64_t line, const WrittenDate& date);
+  // Narrows, or throws a BadCell.
   void Observe(size_t row, int64_t line, const WrittenDate& date);
   // Gives the observed rows their expiry, or a problem.
   void Settle(StockFile& file) const;

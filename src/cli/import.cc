@@ -228,7 +228,10 @@ ExitCode Import(const SessionOptions& connection, const ImportOptions& options) 
   }
   if (sound()) {
     report.tally = count(/*dry_run=*/true);
-    if (!options.allow_similar) CheckNewSkus(session, report.tally.new_skus, file);
+    if (!options.allow_similar) {
+      CheckNewSkus(session, report.tally.new_skus, file);
+      CheckNewLots(session, file);
+    }
   }
   if (sound() && !options.dry_run) report.tally = count(/*dry_run=*/false);
   report.Show(session.json());

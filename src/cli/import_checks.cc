@@ -4,6 +4,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "cli/text.h"
 
@@ -16,6 +17,13 @@ constexpr std::string_view kDefaultWarehouse = "default";
 std::string TwinProblem(std::string_view kind, std::string_view name, std::string_view twin) {
   return fmt::format(
       "new {} {} differs from {} only in letter case or character form. Correct it, or pass "
+      "--allow-similar if they are two",
+      kind, Quoted(name), Quoted(twin));
+}
+
+std::string ZerosProblem(std::string_view kind, std::string_view name, std::string_view twin) {
+  return fmt::format(
+      "new {} {} looks like {} after a spreadsheet dropped its zeros. Correct it, or pass "
       "--allow-similar if they are two",
       kind, Quoted(name), Quoted(twin));
 }
@@ -54,10 +62,10 @@ class NewSkuIndex {
   std::vector<Entry> entries_;
 };
 
-// What a spreadsheet makes of a SKU such as 0017; empty for other SKUs.
-std::string_view WithoutLeadingZeros(std::string_view sku) {
-  if (!IsDigits(sku) || sku.size() < 2 || sku[0] != '0') return {};
-  return sku.substr(std::min(sku.find_first_not_of('0'), sku.size() - 1));
+// What a spreadsheet makes of an id such as 0017; empty for other ids.
+std::string_view WithoutLeadingZeros(std::string_view id) {
+  if (!IsDigits(id) || id.size() < 2 || id[0] != '0') return {};
+  return id.substr(std::min(id.find_first_not_of('0'), id.size() - 1));
 }
 
 void CheckAgainstKnownSku(const std::string& known, const NewSkuIndex& index, StockFile& file) {
@@ -72,12 +80,35 @@ void CheckAgainstKnownSku(const std::string& known, const NewSkuIndex& index, St
   const auto sku_of = [](const StockRow& row) { return row.level.sku(); };
   if (number.empty() || std::ranges::binary_search(file.rows, known, {}, sku_of)) return;
   index.ForEachLike(number, [&](const StockRow& row) {
-    file.problems.Add(row.line,
-                      fmt::format("new SKU {} looks like {} after a spreadsheet dropped its zeros. "
-                                  "Correct it, or pass --allow-similar if they are two",
-                                  Quoted(row.level.sku()), Quoted(known)));
+    file.problems.Add(row.line, ZerosProblem("SKU", row.level.sku(), known));
     return true;
   });
+}
+
+// The SKU's rows start at `begin`.
+void CheckLotsOfSku(const api::Stock& stock, size_t begin, StockFile& file) {
+  const size_t end = EndOfRun(file.rows, begin, SameSku);
+  std::set<std::string_view> in_file;
+  for (size_t i = begin; i < end; ++i) in_file.insert(file.rows[i].level.lot());
+  std::set<std::string_view> known;
+  std::map<std::string, std::string_view> by_folded;
+  std::map<std::string_view, std::string_view> by_number;
+  for (const api::Level& level : stock.levels()) {
+    known.insert(level.lot());
+    by_folded.emplace(Fold(level.lot()), level.lot());
+    if (!in_file.contains(level.lot()))
+      by_number.emplace(WithoutLeadingZeros(level.lot()), level.lot());
+  }
+  for (size_t i = begin; i < end; ++i) {
+    const StockRow& row = file.rows[i];
+    const std::string_view lot = row.level.lot();
+    if (lot.empty() || known.contains(lot)) continue;
+    if (const auto twin = by_folded.find(Fold(lot)); twin != by_folded.end()) {
+      file.problems.Add(row.line, TwinProblem("lot", lot, twin->second));
+    } else if (const auto padded = by_number.find(lot); padded != by_number.end()) {
+      file.problems.Add(row.line, ZerosProblem("lot", lot, padded->second));
+    }
+  }
 }
 
 }  // namespace
@@ -155,6 +186,30 @@ void CheckNewSkus(const Session& session, const std::vector<uint32_t>& new_skus,
                         progress.Advance(page.stocks_size());
                         return true;
                       });
+}
+
+void CheckNewLots(const Session& session, StockFile& file) {
+  constexpr int kSkusPerCall = 200;  // each may have thousands of levels
+  Progress progress("Comparing with known lots", std::ssize(file.rows));
+  for (size_t next = 0; next < file.rows.size();) {
+    const size_t first = next;
+    api::GetStockRequest request;
+    std::vector<size_t> begins;
+    while (next < file.rows.size() && request.skus_size() < kSkusPerCall) {
+      const size_t begin = std::exchange(next, EndOfRun(file.rows, next, SameSku));
+      size_t with_lot = begin;
+      while (with_lot < next && file.rows[with_lot].level.lot().empty()) ++with_lot;
+      if (with_lot == next) continue;
+      request.add_skus(std::string(file.rows[begin].level.sku()));
+      begins.push_back(begin);
+    }
+    if (begins.empty()) break;
+    const auto response = session.Call(&Client::Orders::GetStock, request);
+    for (int i = 0; i < response.stocks_size(); ++i) {
+      CheckLotsOfSku(response.stocks(i), begins.at(i), file);
+    }
+    progress.Advance(static_cast<int64_t>(next - first));
+  }
 }
 
 }  // namespace inventoryd::cli

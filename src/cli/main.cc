@@ -310,7 +310,7 @@ class CommandLine {
         "an id: UTF-8, 1 to 128 bytes, with no space at either end", "For rows that name none");
     in.add_flag("--create-warehouses", import_.create_warehouses, "Allow new warehouses");
     in.add_flag("--allow-similar", import_.allow_similar,
-                "Allow a new SKU or warehouse that differs from another only by case");
+                "Allow a new id that differs from another only by case or leading zeros");
     AddText(in, "--note", import_.note, "For the flows (default: the file's name)");
     for (const Field field : kFields) {
       in.add_option(std::string(kColumnFlags[field]), read.layout.columns[field],

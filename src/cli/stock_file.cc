@@ -38,12 +38,14 @@ class RowReader {
                       "in it",
                       record.cells.size(), layout_.titles.size(), Quoted({&layout_.separator, 1})));
     }
+    const size_t rows_before = file_.rows.size();
     try {
       ReadRow(record);
     } catch (const BadCell& bad) {
       file_.problems.Add(record.line, fmt::format("{} {} {}", kFieldNames[reading_],
                                                   Quoted(Cell(record, reading_)), bad.what()));
     }
+    if (file_.rows.size() == rows_before) LearnDateOrder(record);
   }
 
   void Finish() {
@@ -127,6 +129,15 @@ class RowReader {
     file_.rows.push_back(
         {file_.keys.Add(sku, warehouse.empty() ? default_warehouse_ : warehouse, lot),
          quantity->value, static_cast<int32_t>(record.line)});
+  }
+
+  // A row that is left out still shows how the file writes its dates.
+  void LearnDateOrder(const Record& record) {
+    try {
+      if (const auto date = ReadDate(Cell(record, kExpiry))) dates_.Narrow(record.line, *date);
+    } catch (const BadCell&) {
+      return;  // the row has its remark already
+    }
   }
 
   StockFile& file_;

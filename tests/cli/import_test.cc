@@ -134,6 +134,16 @@ TEST_F(Import, AsksBeforeItCreatesALookAlike) {
   Ok({"import", File("sku,warehouse,qty\nPEN,north,6\nPen,north,7\n")});  // neither is new
 }
 
+TEST_F(Import, DoesNotCountALotAgainUnderAnotherSpelling) {
+  Ok({"import", File("sku,lot,qty\nmilk,0039,5\nmilk,B7,5\n")});
+  EXPECT_THAT(
+      Ctl({"import", File("sku,lot,qty\nmilk,39,5\nmilk,b7,5\nmilk,C1,5\n")}).err,
+      AllOf(HasSubstr("2 problems"), HasSubstr("line 2: new lot \"39\" looks like \"0039\""),
+            HasSubstr("line 3: new lot \"b7\" differs from \"B7\"")));
+  Ok({"import", File("sku,lot,qty\nmilk,39,1\nmilk,0039,5\n")});
+  EXPECT_EQ(Totals("milk"), "11/0/0");
+}
+
 TEST_F(Import, KeepsStockWithoutALotInOneRequestWithTheLots) {
   Ok({"receive", "zest=5"});
   Ok({"receive", "zest=5", "--lot", "L1"});

@@ -201,6 +201,7 @@ TEST(StockFile, ReadsEverySpellingOfADate) {
 TEST(StockFile, LetsAnyRowSettleTheOrderOfDayAndMonth) {
   EXPECT_EQ(OutcomeOfDates({"03/04/2041", "11/25/2040"}), "a#0~2041-03-04=1 a#1~2040-11-25=1");
   EXPECT_EQ(OutcomeOfDates({"25/11/2040", "03/04/2041"}), "a#0~2040-11-25=1 a#1~2041-04-03=1");
+  EXPECT_EQ(Outcome("sku,lot,expiry,qty\na,1,11/25/2040,\na,2,03/04/2041,1\n"), "a#2~2041-03-04=1");
   EXPECT_EQ(OutcomeOfDates({"05/05/2041"}), "a#0~2041-05-05=1");
   EXPECT_THAT(OutcomeOfDates({"03/04/2041", "2040-11-25"}),
               AllOf(HasSubstr("line 2"), HasSubstr("--date-order dmy for 2041-04-03"),
