@@ -8,6 +8,8 @@ function(inventoryd_test_target target)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(scenarios)
+add_subdirectory(model)
 add_subdirectory(faults)
 add_subdirectory(cli)
 add_subdirectory(integration)

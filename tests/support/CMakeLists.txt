@@ -7,3 +7,8 @@ target_compile_definitions(test_support PRIVATE BUILD_FOLDER="${PROJECT_BINARY_D
 target_link_libraries(test_support
   PUBLIC api_stubs health_messages Threads::Threads
   PRIVATE absl::strings PkgConfig::hiredis PkgConfig::mysqlclient)
+
+# A daemon with its stores, and the check that its books agree.
+add_library(test_stack STATIC audit.cc stack.cc)
+inventoryd_test_target(test_stack)
+target_link_libraries(test_stack PUBLIC test_support)

@@ -1,0 +1,12 @@
+add_executable(scenario_test
+  shop.cc shorthand.cc
+  allocation_test.cc counts_test.cc expiry_test.cc failures_test.cc flows_test.cc limits_test.cc
+  lists_test.cc orders_test.cc policies_test.cc reconcile_test.cc repeats_test.cc transfers_test.cc
+  units_test.cc)
+inventoryd_test_target(scenario_test)
+target_link_libraries(scenario_test PRIVATE test_stack absl::strings absl::time GTest::gtest_main)
+
+foreach(path redis mysql units)
+  add_test(NAME scenarios_${path} COMMAND scenario_test --gtest_filter=*/${path})
+endforeach()
+add_test(NAME scenarios_cluster COMMAND scenario_test --gtest_filter=-*/*)

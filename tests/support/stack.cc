@@ -1,0 +1,38 @@
+#include "support/stack.h"
+
+namespace inventoryd::test {
+
+MysqlServer& SharedMysql() {
+  static MysqlServer server;
+  return server;
+}
+
+Stack::Stack(const StackOptions& options) : database_(SharedMysql().CreateDatabase()) {
+  using enum StackOptions::Redis;
+  direct_.mysql = SharedMysql().Url(database_);
+  direct_.redis = options.redis == kServer    ? redis_.emplace().url()
+                  : options.redis == kCluster ? cluster_.emplace().url()
+                                              : "redis://" + LoopbackAddress(FreePort());
+  direct_.flags = options.flags;
+  // A busy machine must not move a test to the other path. Flags override this.
+  direct_.environment["INVENTORYD_REDIS_TIMEOUT_MS"] = "5000";
+
+  DaemonOptions settings = direct_;
+  if (options.proxied) {
+    settings.mysql = MysqlServer::Url(database_, mysql_proxy_.emplace(SharedMysql().port()).port());
+    if (redis_) settings.redis = "redis://" + redis_proxy_.emplace(redis_->port()).address();
+  }
+  daemon_.emplace(settings);
+  if (options.units != 1) {
+    api::SetUnitsRequest request;
+    request.set_units(options.units);
+    client().SetUnits(request).ThrowIfFailed();
+  }
+  AwaitUsualMode();
+}
+
+void Stack::AwaitUsualMode() {
+  client().AwaitMode(has_redis() ? api::UnitStatus::MODE_REDIS : api::UnitStatus::MODE_MYSQL);
+}
+
+}  // namespace inventoryd::test
