@@ -1,0 +1,51 @@
+// Each workload makes one run on servers of its own, adds its figures and audits the stock.
+// docs/performance.md describes them.
+#pragma once
+
+#include "bench/bench.h"
+
+namespace inventoryd::bench {
+
+// yardsticks.cc
+double MeasureBaseline(Bench& bench);
+double MeasureCommitMs(Bench& bench);
+void RunCeiling(Bench& bench);
+
+// rate_workloads.cc
+void RunBurst(Bench& bench);
+void RunFlashSale(Bench& bench);
+void RunSustained(Bench& bench);
+void RunUnary(Bench& bench);
+void RunFallback(Bench& bench);
+void RunZipf(Bench& bench);
+void RunThreeDaemons(Bench& bench);
+void RunUnits(Bench& bench);
+void RunAccess(Bench& bench);
+
+// latency_workloads.cc
+void RunLone(Bench& bench);
+void RunSteady(Bench& bench);
+void RunCurve(Bench& bench);
+void RunOverload(Bench& bench);
+
+// replay_workloads.cc
+void RunOrders(Bench& bench);
+void RunReplay(Bench& bench);
+void RunReplayWithKill(Bench& bench);
+
+// rpc_workloads.cc
+void RunRpcs(Bench& bench);
+void RunLines(Bench& bench);
+void RunLevels(Bench& bench);
+
+// list_workloads.cc
+void RunLists(Bench& bench);
+
+// size_workloads.cc
+void RunCount(Bench& bench);
+void RunCold(Bench& bench);
+void RunExpiry(Bench& bench);
+void RunHistory(Bench& bench);
+void RunSoak(Bench& bench);
+
+}  // namespace inventoryd::bench

@@ -1,0 +1,99 @@
+// What the daemon is compared with: the usual design, gRPC alone, and one MySQL commit.
+#include <absl/strings/str_format.h>
+
+#include <algorithm>
+
+#include "bench/orders.h"
+#include "bench/rig.h"
+#include "bench/workloads.h"
+
+namespace inventoryd::bench {
+namespace {
+
+class Yardstick : public test::Server {
+ public:
+  explicit Yardstick(const test::Arguments& arguments) {
+    test::Arguments command = {YARDSTICK_PROGRAM, address()};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    Spawn(command);
+    AwaitReady("bench_yardstick", [this] { return test::ConnectToLoopback(port()).valid(); });
+  }
+
+  Measurement Measure(Traffic& traffic, int connections, const Pace& pace, const Pids& redis = {}) {
+    const Meter meter({.daemons = {process().pid()}, .redis = redis});
+    return meter.Read(Drive({.ports = std::vector(connections, port())}, traffic, pace));
+  }
+};
+
+void AuditBaseline(const test::RedisServer& redis, const Account& account) {
+  const auto stock = redis.Command({"HMGET", "stock:" + account.sku, "available", "frozen"});
+  CheckAccount(account,
+               {std::stoll(stock.elements.at(0).text), std::stoll(stock.elements.at(1).text)},
+               "the baseline's Redis");
+  const int64_t flows = redis.Command({"LLEN", "flows"}).integer;
+  CheckAccount(account, {kAmple - flows, flows}, "the baseline's flows");
+}
+
+}  // namespace
+
+double MeasureBaseline(Bench& bench) {
+  struct Concurrency {
+    int connections;
+    int in_flight;
+  };
+  test::RedisServer redis;
+  Yardstick server({std::to_string(redis.port())});
+  Account account{"hot-0", {.available = kAmple}};
+  redis.Command({"HSET", "stock:" + account.sku, "available", std::to_string(kAmple)});
+  Orders orders({&account, 1}, {});
+  const auto measure = [&](Concurrency concurrency, Seconds duration) {
+    return server.Measure(orders, concurrency.connections,
+                          {.in_flight = concurrency.in_flight, .duration = duration},
+                          {redis.process().pid()});
+  };
+
+  const Seconds duration = std::min(bench.Duration(3), Seconds(5));
+  Concurrency best{};
+  double best_rate = -1;
+  for (const Concurrency tried :
+       {Concurrency{1, 4}, {1, 16}, {4, 16}, {1, 64}, {4, 64}, {1, 256}}) {
+    const double rate = measure(tried, duration / 6).load.Rate();
+    Say(absl::StrFormat("  %d in flight on %d connections: %s calls/s", tried.in_flight,
+                        tried.connections, FormatNumber(rate)));
+    if (rate > best_rate) {
+      best_rate = rate;
+      best = tried;
+    }
+  }
+  const std::string name = absl::StrFormat("U, the usual design, %d in flight", best.in_flight);
+  for (int run = 0; run < bench.settings.runs; ++run) bench.Add(measure(best, duration).Rate(name));
+  AuditBaseline(redis, account);
+  return bench.report.Median(name).value;
+}
+
+double MeasureCommitMs(Bench& bench) {
+  constexpr int kCommits = 300;
+  const Database database(bench.mysql);
+  test::MysqlSession session(bench.mysql, database.name());
+  session.Query("CREATE TABLE entry (id INT AUTO_INCREMENT PRIMARY KEY, payload BLOB)");
+  std::vector<double> times(kCommits);
+  std::ranges::generate(times, [&] {
+    return Milliseconds(
+        Time([&] { session.Query("INSERT INTO entry (payload) VALUES (REPEAT('x', 200))"); }));
+  });
+  const double median = Quantile(times, 0.5);
+  bench.Add({"One MySQL commit, median", median, "ms"});
+  return median;
+}
+
+void RunCeiling(Bench& bench) {
+  Yardstick server({});
+  Account account{"hot-0"};
+  Orders orders({&account, 1}, {});
+  Pace pace = bench.UnaryPace(3);
+  pace.duration = std::min(pace.duration, Seconds(5));
+  bench.Add(server.Measure(orders, bench.settings.connections, pace)
+                .Rate("gRPC's ceiling: an empty unary handler"));
+}
+
+}  // namespace inventoryd::bench
