@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <stdexcept>
+#include <thread>
 
 namespace inventoryd::bench {
 namespace {
@@ -10,6 +11,8 @@ namespace {
 constexpr std::chrono::milliseconds kRetryPause(5);
 constexpr std::chrono::milliseconds kLongestPoll(50);
 constexpr std::chrono::seconds kLongestStall(120);
+constexpr int kCrowd = 200;
+constexpr std::chrono::microseconds kGatherTime(700);
 constexpr size_t kBackedUpBytes = size_t{256} << 10;
 
 class Driver {
@@ -82,12 +85,21 @@ class Driver {
     return std::clamp(NextDue() - Clock::now(), Clock::duration::zero(), longest);
   }
 
+  // Waking for each answer would cost more than all else here. With a crowd of calls open, the
+  // server has work for far longer than this pause. Loads that measure latency never pause.
+  void GatherAnswers() {
+    if (open_ < kCrowd || (open_loop() && !pace_.give_up)) return;
+    std::this_thread::sleep_until(last_gathered_ + kGatherTime);
+    last_gathered_ = Clock::now();
+  }
+
   void Exchange() {
     interests_.clear();
     for (Connection& connection : connections_) {
       connection.Write();
       interests_.push_back(connection.Interest());
     }
+    GatherAnswers();
     const timespec timeout{.tv_nsec = std::chrono::nanoseconds(TimeToWait()).count()};
     if (ppoll(interests_.data(), interests_.size(), &timeout, nullptr) <= 0) return;
     for (size_t i = 0; i < connections_.size(); ++i) {
@@ -128,6 +140,7 @@ class Driver {
   size_t next_connection_ = 0;
   Clock::time_point start_;
   Clock::time_point last_progress_;
+  Clock::time_point last_gathered_;
   int64_t turns_ = 0;
   int open_ = 0;
   bool sending_ = true;

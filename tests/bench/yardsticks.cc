@@ -56,7 +56,7 @@ double MeasureBaseline(Bench& bench) {
   Concurrency best{};
   double best_rate = -1;
   for (const Concurrency tried :
-       {Concurrency{1, 4}, {1, 16}, {4, 16}, {1, 64}, {4, 64}, {1, 256}}) {
+       {Concurrency{1, 16}, {1, 64}, {4, 64}, {1, 256}, {4, 256}, {1, 1024}}) {
     const double rate = measure(tried, duration / 6).load.Rate();
     Say(absl::StrFormat("  %d in flight on %d connections: %s calls/s", tried.in_flight,
                         tried.connections, FormatNumber(rate)));
