@@ -118,7 +118,7 @@ struct EmptyCall {
 };
 
 void ServeNothing(const std::string& address) {
-  constexpr size_t kWaitingCalls = 2048;
+  constexpr size_t kWaitingCalls = 64;
   api::InventoryService::WithAsyncMethod_Freeze<api::InventoryService::Service> service;
   grpc::ServerBuilder builder;
   builder.AddChannelArgument(GRPC_ARG_MINIMAL_STACK, 1);
