@@ -96,14 +96,10 @@ void SellOut(Testbed& bed) {
   }
 }
 
-Stock SumTable(const Testbed& bed, const std::string& table, const std::string& lot,
-               const std::string& prefix) {
+// `rows` selects sku, warehouse, lot, free, frozen, sold and incoming.
+Stock SumRows(const Testbed& bed, const std::string& rows) {
   Stock stock;
-  const std::string sql =
-      Text("SELECT sku, warehouse, ", lot, ", SUM(", prefix, "available - ", prefix,
-           "shortfall), SUM(", prefix, "frozen), SUM(", prefix, "sold), SUM(", prefix,
-           "incoming) FROM ", table, " GROUP BY 1, 2, 3");
-  for (const Row& row : bed.mysql.Query(bed.database, sql)) {
+  for (const Row& row : bed.mysql.Query(bed.database, rows)) {
     Add(stock, {row[0], row[1], row[2]},
         {std::stoll(row[3]), std::stoll(row[4]), std::stoll(row[5]), std::stoll(row[6])});
   }
@@ -132,16 +128,17 @@ void ReadBack(Testbed& bed) {
   for (int daemon = 0; daemon < kDaemons; ++daemon) {
     read.daemon_stocks.push_back(bed.Send(daemon, {ReadAllStock()})[0].stock);
   }
-  // Stock on its way between two buckets is in neither row for a moment.
-  const Stock& shown = read.daemon_stocks[0];
-  std::ignore = Eventually(
-      [&] {
-        read.tables["inventory_batch"] = SumTable(bed, "inventory_batch", "lot", "");
-        return read.tables["inventory_batch"] == shown;
-      },
-      std::chrono::seconds(5));
-  read.tables["inventory_log"] = SumTable(bed, "inventory_log", "lot", "delta_");
-  read.totals_table = SumTable(bed, "inventory", "''", "");
+  read.tables["inventory_batch"] =
+      SumRows(bed,
+              "SELECT sku, warehouse, lot, available - shortfall - moved, frozen, sold, incoming "
+              "FROM inventory_batch");
+  read.tables["inventory_log"] = SumRows(
+      bed,
+      "SELECT sku, warehouse, lot, delta_available - delta_shortfall, delta_frozen, delta_sold, "
+      "delta_incoming FROM inventory_log");
+  read.totals_table = SumRows(
+      bed,
+      "SELECT sku, warehouse, '', available - shortfall, frozen, sold, incoming FROM inventory");
   read.reservations = endpoint.Reservations();
   read.flows = endpoint.Flows();
   // If the feed stays short, the checker says where.
