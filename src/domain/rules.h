@@ -1,0 +1,84 @@
+// The business rules, one function an operation. They do no I/O, and run unchanged on Redis, on
+// MySQL and over several units. Requests must have passed Validate.
+#pragma once
+
+#include <vector>
+
+#include "domain/outcome.h"
+#include "inventory/v1/catalog.pb.h"
+#include "inventory/v1/orders.pb.h"
+#include "inventory/v1/stock.pb.h"
+#include "inventory/v1/transfers.pb.h"
+
+namespace inventoryd {
+
+// Sweeps the hold if it is overdue. The outcome is a replay if it was not.
+struct ExpireRequest {
+  std::string reservation_id;
+};
+
+// A level at a count's `as_of`, from the flow log.
+struct PastLevel {
+  int64_t unsold = 0;  // By movements alone: without what any count changed.
+  int64_t unshipped = 0;
+};
+struct CountWithHistory {
+  const v1::CountRequest* request = nullptr;
+  TextMap<PastLevel> past;  // By level key; absent levels had nothing.
+};
+
+// Reads one unit's counters and records as they are. It has no rule, only results.
+struct PeekRequest {
+  std::vector<Key> keys;
+
+  struct Found {
+    Counter counter{};
+    std::optional<std::string> record;
+    bool damaged = false;
+    bool operator==(const Found&) const = default;
+  };
+  std::vector<Found> found;
+  int64_t generation = 0;
+};
+
+// One side of moving stock between buckets. A lend takes what it can of each amount; a credit adds
+// it. Both do nothing in another generation, whose transaction has counted the stock as arrived.
+struct MoveRequest {
+  struct Amount {
+    Key key;
+    int64_t wanted = 0;
+    int64_t supply = 0;  // See Tx::UpTo.
+    int64_t moved = 0;   // The result.
+  };
+  bool credit = false;
+  int64_t generation = 0;
+  std::vector<Amount> amounts;  // Each key once.
+};
+
+Outcome Run(Tx& tx, const v1::FreezeRequest& request);
+Outcome Run(Tx& tx, const v1::AmendRequest& request);
+Outcome Run(Tx& tx, const v1::ConfirmRequest& request);
+Outcome Run(Tx& tx, const v1::ReleaseRequest& request);
+Outcome Run(Tx& tx, const ExpireRequest& request);
+Outcome Run(Tx& tx, const v1::ShipRequest& request);
+Outcome Run(Tx& tx, const v1::ReturnRequest& request);
+Outcome Run(Tx& tx, const v1::GetReservationRequest& request);
+
+Outcome Run(Tx& tx, const v1::ReceiveRequest& request);
+Outcome Run(Tx& tx, const v1::AdjustRequest& request);
+Outcome Run(Tx& tx, const CountWithHistory& count);
+Outcome Run(Tx& tx, const v1::GetStockRequest& request);
+
+Outcome Run(Tx& tx, const v1::CreateTransferRequest& request);
+Outcome Run(Tx& tx, const v1::AdvanceTransferRequest& request);
+Outcome Run(Tx& tx, const v1::GetTransferRequest& request);
+
+Outcome Run(Tx& tx, const v1::UpdateWarehouseRequest& request);
+Outcome Run(Tx& tx, const v1::UpdateSkuPolicyRequest& request);
+Outcome Run(Tx& tx, const v1::GetSkuPolicyRequest& request);
+Outcome Run(Tx& tx, const v1::BlockLotRequest& request);
+
+Outcome Run(Tx& tx, PeekRequest& request);
+Outcome Run(Tx& tx, MoveRequest& request);
+
+}  // namespace inventoryd

@@ -1,0 +1,109 @@
+// The small types that every layer shares.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <google/protobuf/arena.h>
+#include <google/protobuf/message.h>
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "inventory/store/v1/store.pb.h"
+
+namespace inventoryd {
+
+namespace v1 = inventory::v1;
+namespace stored = inventory::store::v1;
+
+using Arena = google::protobuf::Arena;
+using Message = google::protobuf::Message;
+template <class T>
+using Repeated = google::protobuf::RepeatedPtrField<T>;
+
+// Wall time is always MySQL's, so that daemons agree whatever their own clocks say.
+using Time = std::chrono::sys_time<std::chrono::microseconds>;
+using Steady = std::chrono::steady_clock;
+
+inline constexpr int kMaxIdBytes = 128;
+inline constexpr int kMaxNoteBytes = 1'024;
+inline constexpr int kMaxLines = 2'000;
+inline constexpr int kMaxBatchOperations = 1'000;
+inline constexpr int kMaxBatchLines = 10'000;
+inline constexpr int kMaxAllocations = 5'000;
+inline constexpr int kMaxLevels = 10'000;
+inline constexpr int kMaxWarehouses = 1'000;
+inline constexpr int kMaxUnits = 64;
+inline constexpr int64_t kMaxQuantity = 1'000'000'000'000;
+inline constexpr int64_t kMaxTotal = 1'000'000'000'000'000;
+
+template <class T>
+T* New(Arena* arena) {
+  return static_cast<T*>(T::default_instance().New(arena));
+}
+
+inline int64_t Micros(Time time) { return time.time_since_epoch().count(); }
+inline Time FromMicros(int64_t micros) { return Time(std::chrono::microseconds(micros)); }
+
+// For a protobuf Duration or Timestamp.
+template <class Span>
+std::chrono::microseconds Length(const Span& span) {
+  return std::chrono::seconds(span.seconds()) + std::chrono::microseconds(span.nanos() / 1000);
+}
+template <class Span>
+void SetLength(Span* span, std::chrono::microseconds length) {
+  span->set_seconds(length.count() / 1'000'000);
+  span->set_nanos(static_cast<int32_t>(length.count() % 1'000'000 * 1000));
+}
+inline Time ToTime(const google::protobuf::Timestamp& stamp) { return Time(Length(stamp)); }
+inline void SetTime(google::protobuf::Timestamp* stamp, Time time) {
+  SetLength(stamp, time.time_since_epoch());
+}
+
+struct TextHash {
+  using is_transparent = void;
+  size_t operator()(std::string_view text) const {
+    return absl::Hash<absl::string_view>{}({text.data(), text.size()});
+  }
+};
+template <class Value>
+using TextMap = absl::flat_hash_map<std::string, Value, TextHash, std::equal_to<>>;
+using TextSet = absl::flat_hash_set<std::string, TextHash, std::equal_to<>>;
+// The keys' bytes must outlive the map.
+template <class Value>
+using ViewMap = absl::flat_hash_map<std::string_view, Value, TextHash, std::equal_to<>>;
+
+// The numbers in a counter. The order is part of the stored format.
+enum Slot : uint8_t {
+  kFree,  // Available if above zero, shortfall if below.
+  kFrozen,
+  kSold,
+  kIncoming,
+  kUnshipped,
+  kMoved,  // Borrowed less lent: `free - moved` adds up over buckets even while stock is moving.
+  kGains,  // All that `free` has risen by, moves aside.
+  kLien,   // The most that other buckets may be below zero. Set on loading, never stored.
+  kSlotCount
+};
+using Counter = std::array<int64_t, kSlotCount>;
+
+inline Counter& operator+=(Counter& sum, const Counter& part) {
+  for (size_t slot = 0; slot < sum.size(); ++slot) sum[slot] += part[slot];
+  return sum;
+}
+
+// Makes a sum of all buckets the whole: stock that is moving between them counts as arrived.
+inline Counter Arrived(Counter sum) {
+  sum[kFree] -= sum[kMoved];
+  sum[kMoved] = sum[kGains] = sum[kLien] = 0;
+  return sum;
+}
+
+inline int64_t Available(const Counter& counter) { return std::max<int64_t>(counter[kFree], 0); }
+inline int64_t Shortfall(const Counter& counter) { return std::max<int64_t>(-counter[kFree], 0); }
+
+}  // namespace inventoryd

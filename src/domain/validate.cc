@@ -1,0 +1,372 @@
+#include "domain/validate.h"
+
+#include <absl/time/civil_time.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "domain/keys.h"
+#include "domain/needs.h"
+
+namespace inventoryd {
+namespace {
+
+using google::protobuf::Duration;
+using google::protobuf::Timestamp;
+
+constexpr int64_t kSecondsPerDay = 86'400;
+constexpr int64_t kEndOfYear9999 = 253'402'300'799;
+
+// Unicode's White_Space, less the control characters; and the byte-order mark.
+constexpr std::array<std::string_view, 20> kSpaces = {
+    " ",      "\u00A0", "\u1680", "\u2000", "\u2001", "\u2002", "\u2003",
+    "\u2004", "\u2005", "\u2006", "\u2007", "\u2008", "\u2009", "\u200A",
+    "\u2028", "\u2029", "\u202F", "\u205F", "\u3000", "\uFEFF"};
+
+// Protobuf has checked that the text is UTF-8.
+bool HasControl(std::string_view text) {
+  unsigned char previous = 0;
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (byte < 0x20 || byte == 0x7F || (previous == 0xC2 && byte <= 0x9F)) return true;
+    previous = byte;
+  }
+  return false;
+}
+
+bool IsVisibleAscii(char letter) { return letter > ' ' && letter < 0x7F; }
+
+// Keeps the first fault, so that a request's checks read as a list.
+class Checks {
+ public:
+  template <class... Args>
+  Checks& That(bool holds, fmt::format_string<Args...> format, Args&&... args) {
+    if (!holds && fault_.empty()) {
+      if (line_ >= 0) fault_ = fmt::format("lines[{}].", line_);
+      fault_ += fmt::format(format, std::forward<Args>(args)...);
+    }
+    return *this;
+  }
+  Checks& Id(std::string_view field, std::string_view text) {
+    const char* fault = IdFault(text);
+    return fault == nullptr ? *this : That(false, "{} {}", field, fault);
+  }
+  Checks& OptionalId(std::string_view field, std::string_view text) {
+    return text.empty() ? *this : Id(field, text);
+  }
+  Checks& Ids(std::string_view field, const Repeated<std::string>& ids, int least, int most) {
+    That(ids.size() >= least && ids.size() <= most, "{} has {} items; it may have {} to {}", field,
+         ids.size(), least, most);
+    for (int index = 0; index < ids.size() && fault_.empty(); ++index) {
+      const char* fault = IdFault(ids[index]);
+      if (fault != nullptr) That(false, "{}[{}] {}", field, index, fault);
+    }
+    return *this;
+  }
+  Checks& Range(std::string_view field, int64_t value, int64_t least, int64_t most = kMaxQuantity) {
+    return That(value >= least && value <= most, "{} is {}; it must be {} to {}", field, value,
+                least, most);
+  }
+  Checks& Note(std::string_view text) {
+    That(std::ssize(text) <= kMaxNoteBytes, "note is longer than {} bytes", kMaxNoteBytes);
+    return That(text.find('\0') == std::string_view::npos, "note has a NUL character");
+  }
+  Checks& Span(std::string_view field, const Duration& span, int64_t least, int64_t most_days) {
+    const std::pair length(span.seconds(), span.nanos());
+    return That(span.nanos() >= 0 && span.nanos() < 1'000'000'000 && span.seconds() >= least &&
+                    length <= std::pair(most_days * kSecondsPerDay, 0),
+                "{} must be from {} s to {} days", field, least, most_days);
+  }
+  template <class Request>
+  Checks& Ttl(const Request& request) {
+    return request.has_ttl() ? Span("ttl", request.ttl(), 1, 90) : *this;
+  }
+  Checks& Stamp(std::string_view field, const Timestamp& time) {
+    return That(time.seconds() >= 0 && time.seconds() <= kEndOfYear9999 && time.nanos() >= 0 &&
+                    time.nanos() < 1'000'000'000,
+                "{} must lie in the years 1970 to 9999", field);
+  }
+  Checks& Page(int32_t size) { return That(size >= 0, "page_size is negative"); }
+  Checks& Mask(const google::protobuf::FieldMask& mask, const Message& settings) {
+    const google::protobuf::Descriptor& type = *settings.GetDescriptor();
+    That(mask.paths_size() <= type.field_count(),
+         "update_mask has more paths than there are fields");
+    for (int index = 0; index < mask.paths_size() && fault_.empty(); ++index) {
+      const std::string& path = mask.paths(index);
+      That(type.FindFieldByName(path) != nullptr, "update_mask names {}, which is no field of {}",
+           IdFault(path) == nullptr ? path : "something", std::string(type.name()));
+    }
+    return *this;
+  }
+
+  // Checks what all kinds of line share, then calls `more` on each.
+  template <class Line, class More>
+  Checks& EachLine(const Repeated<Line>& lines, bool required, More more) {
+    That(!required || !lines.empty(), "lines is empty");
+    That(lines.size() <= kMaxLines, "there are {} lines; the limit is {}", lines.size(), kMaxLines);
+    for (line_ = 0; line_ < lines.size() && fault_.empty(); ++line_) {
+      const Line& line = lines[line_];
+      Id("sku", line.sku()).OptionalId("warehouse", line.warehouse()).OptionalId("lot", line.lot());
+      if constexpr (requires { line.lot_expiry(); }) LotExpiry(line.lot(), line.lot_expiry());
+      more(line);
+    }
+    line_ = -1;
+    return *this;
+  }
+  template <class Line>
+  Checks& Lines(const Repeated<Line>& lines, bool required) {
+    int64_t sum = 0;
+    EachLine(lines, required, [&](const Line& line) {
+      Range("quantity", line.quantity(), 1);
+      if (fault_.empty()) sum += line.quantity();
+    });
+    return fault_.empty() && sum > kMaxQuantity ? Sums(MergeLines(lines)) : *this;
+  }
+  Checks& Sums(const Needs& needs) {
+    for (const Need& need : needs) {
+      That(std::abs(need.quantity) <= kMaxQuantity, "the lines of {} add up to {}; the limit is {}",
+           need.sku, need.quantity, kMaxQuantity);
+    }
+    return *this;
+  }
+  // Confirm, Release and Ship.
+  template <class Request>
+  Checks& Step(const Request& request) {
+    Id("reservation_id", request.reservation_id()).OptionalId("request_id", request.request_id());
+    That(request.lines().empty() || !request.request_id().empty(),
+         "request_id is required with lines");
+    return Lines(request.lines(), false);
+  }
+
+  bool passed() const { return fault_.empty(); }
+  std::string Fault() { return std::move(fault_); }
+
+ private:
+  void LotExpiry(std::string_view lot, const std::string& date) {
+    if (date.empty()) return;
+    absl::CivilDay day;
+    That(date.size() == 10 && absl::ParseCivilTime(date, &day) && day.year() >= 1000 &&
+             absl::FormatCivilTime(day) == date,
+         "lot_expiry is not a date of the form YYYY-MM-DD");
+    That(!lot.empty(), "lot_expiry needs a lot");
+  }
+
+  std::string fault_;
+  int line_ = -1;
+};
+
+}  // namespace
+
+const char* IdFault(std::string_view text) {
+  if (text.empty()) return "is empty";
+  if (std::ssize(text) > kMaxIdBytes) return "is longer than 128 bytes";
+  if (HasControl(text)) return "has a control character";
+  if (IsVisibleAscii(text.front()) && IsVisibleAscii(text.back())) return nullptr;
+  for (const std::string_view space : kSpaces) {
+    if (text.starts_with(space)) return "has white space at its start";
+    if (text.ends_with(space)) return "has white space at its end";
+  }
+  return nullptr;
+}
+
+std::string Validate(const v1::FreezeRequest& request) {
+  Checks checks;
+  checks.Id("reservation_id", request.reservation_id()).Lines(request.lines(), true).Ttl(request);
+  checks.OptionalId("buyer_id", request.buyer_id()).OptionalId("order_id", request.order_id());
+  return checks.Ids("warehouses", request.warehouses(), 0, kMaxWarehouses).Fault();
+}
+
+std::string Validate(const v1::ConfirmRequest& request) { return Checks().Step(request).Fault(); }
+std::string Validate(const v1::ReleaseRequest& request) { return Checks().Step(request).Fault(); }
+std::string Validate(const v1::ShipRequest& request) { return Checks().Step(request).Fault(); }
+
+std::string Validate(const v1::AmendRequest& request) {
+  Checks checks;
+  checks.Id("request_id", request.request_id()).Step(request).Ttl(request);
+  checks.That(request.expected_version() >= 0, "expected_version is negative");
+  checks.That(request.lines().empty() || request.expected_version() > 0,
+              "expected_version is required with lines");
+  return checks.That(!request.lines().empty() || request.has_ttl(), "lines or ttl is required")
+      .Fault();
+}
+
+std::string Validate(const v1::ReturnRequest& request) {
+  Checks checks;
+  checks.Id("reservation_id", request.reservation_id()).Id("request_id", request.request_id());
+  checks.Lines(request.lines(), true).OptionalId("to_warehouse", request.to_warehouse());
+  const bool known = request.disposition() != v1::ReturnRequest::DISPOSITION_UNSPECIFIED &&
+                     v1::ReturnRequest::Disposition_IsValid(request.disposition());
+  return checks.That(known, "disposition must be RESTOCK or WRITE_OFF").Fault();
+}
+
+std::string Validate(const v1::BatchRequest& request) {
+  int64_t lines = 0;
+  for (const v1::Operation& it : request.operations()) {
+    lines += it.freeze().lines_size() + it.confirm().lines_size() + it.release().lines_size();
+  }
+  Checks checks;
+  checks.That(request.operations_size() <= kMaxBatchOperations,
+              "there are {} operations; the limit is {}", request.operations_size(),
+              kMaxBatchOperations);
+  checks.That(lines <= kMaxBatchLines, "the operations have {} lines; the limit is {}", lines,
+              kMaxBatchLines);
+  return checks.Fault();
+}
+
+std::string Validate(const v1::GetReservationRequest& request) {
+  return Checks().Id("reservation_id", request.reservation_id()).Fault();
+}
+
+std::string Validate(const v1::GetStockRequest& request) {
+  return Checks().Ids("skus", request.skus(), 0, kMaxLines).Fault();
+}
+
+std::string Validate(const v1::ReceiveRequest& request) {
+  return Checks().Id("request_id", request.request_id()).Lines(request.lines(), true).Fault();
+}
+
+std::string Validate(const v1::AdjustRequest& request) {
+  Checks checks;
+  Needs needs;
+  checks.Id("request_id", request.request_id()).Note(request.note());
+  checks.EachLine(request.lines(), true, [&](const v1::AdjustLine& line) {
+    checks.That(line.delta() != 0, "delta is 0").Range("delta", line.delta(), -kMaxQuantity);
+    needs.push_back({line.sku(), line.warehouse(), line.lot(), line.delta()});
+  });
+  if (!checks.passed()) return checks.Fault();
+  Merge(needs);
+  return checks.Sums(needs).Fault();
+}
+
+std::string Validate(const v1::CountRequest& request) {
+  Checks checks;
+  TextSet levels;
+  checks.Id("request_id", request.request_id())
+      .Note(request.note())
+      .Stamp("as_of", request.as_of());
+  checks.EachLine(request.lines(), true, [&](const v1::CountLine& line) {
+    checks.That(line.has_unsold() || line.has_on_hand(), "unsold or on_hand is required");
+    checks.Range("unsold", line.unsold(), 0).Range("on_hand", line.on_hand(), 0);
+    checks.That(line.has_expected() || request.has_as_of() || request.unconditional(),
+                "expected is required, unless the request has as_of or unconditional");
+    checks.That(levels.insert(LevelKey(line.sku(), line.warehouse(), line.lot())).second,
+                "sku {} is counted twice on the same level", line.sku());
+  });
+  return checks.Fault();
+}
+
+std::string Validate(const v1::CreateTransferRequest& request) {
+  Checks checks;
+  checks.Id("transfer_id", request.transfer_id()).Id("from_warehouse", request.from_warehouse());
+  checks.Id("to_warehouse", request.to_warehouse()).Stamp("due_time", request.due_time());
+  checks.That(request.from_warehouse() != request.to_warehouse(),
+              "to_warehouse is the same as from_warehouse");
+  checks.Lines(request.lines(), true).EachLine(request.lines(), true, [&](const v1::Line& line) {
+    checks.That(line.warehouse().empty() || line.warehouse() == request.from_warehouse(),
+                "warehouse is not from_warehouse");
+  });
+  return checks.Fault();
+}
+
+std::string Validate(const v1::AdvanceTransferRequest& request) {
+  using Advance = v1::AdvanceTransferRequest;
+  Checks checks;
+  checks.Id("transfer_id", request.transfer_id()).Id("request_id", request.request_id());
+  checks.That(request.step() != Advance::STEP_UNSPECIFIED && Advance::Step_IsValid(request.step()),
+              "step is missing or unknown");
+  checks.That(request.lines().empty() || request.step() == Advance::STEP_RECEIVE ||
+                  request.step() == Advance::STEP_WRITE_OFF,
+              "lines go only with RECEIVE and WRITE_OFF");
+  return checks.Lines(request.lines(), false).Fault();
+}
+
+std::string Validate(const v1::GetTransferRequest& request) {
+  return Checks().Id("transfer_id", request.transfer_id()).Fault();
+}
+
+std::string Validate(const v1::UpdateWarehouseRequest& request) {
+  const v1::Warehouse& warehouse = request.warehouse();
+  Checks checks;
+  checks.Id("request_id", request.request_id()).Id("warehouse.warehouse", warehouse.warehouse());
+  checks.That(v1::Warehouse::Kind_IsValid(warehouse.kind()), "warehouse.kind is unknown");
+  checks.Range("warehouse.buffer", warehouse.buffer(), 0);
+  checks.Span("warehouse.max_feed_age", warehouse.max_feed_age(), 0, 3'650);
+  return checks.Mask(request.update_mask(), warehouse).Fault();
+}
+
+std::string Validate(const v1::UpdateSkuPolicyRequest& request) {
+  const v1::SkuPolicy& policy = request.policy();
+  Checks checks;
+  checks.Id("request_id", request.request_id()).Id("policy.sku", policy.sku());
+  checks.Range("policy.safety_stock", policy.safety_stock(), 0);
+  checks.Range("policy.low_stock_threshold", policy.low_stock_threshold(), 0);
+  checks.Range("policy.buyer_limit", policy.buyer_limit(), 0);
+  checks.OptionalId("policy.campaign", policy.campaign());
+  return checks.Mask(request.update_mask(), policy).Fault();
+}
+
+std::string Validate(const v1::GetSkuPolicyRequest& request) {
+  return Checks().Id("sku", request.sku()).Fault();
+}
+
+std::string Validate(const v1::BlockLotRequest& request) {
+  Checks checks;
+  checks.Id("request_id", request.request_id()).Id("sku", request.sku()).Id("lot", request.lot());
+  return checks.Note(request.note()).Fault();
+}
+
+std::string Validate(const v1::ListFlowsRequest& request) {
+  Checks checks;
+  checks.OptionalId("sku", request.sku()).OptionalId("reference", request.reference());
+  checks.OptionalId("warehouse", request.warehouse()).Page(request.page_size());
+  checks.Stamp("start_time", request.start_time()).Stamp("end_time", request.end_time());
+  return checks.Fault();
+}
+
+std::string Validate(const v1::WatchFlowsRequest& request) {
+  return Checks()
+      .That(request.cursor().empty() || !request.from_now(), "give cursor or from_now, not both")
+      .Fault();
+}
+
+std::string Validate(const v1::ListWarehousesRequest& request) {
+  return Checks().Page(request.page_size()).Fault();
+}
+
+std::string Validate(const v1::ListStockRequest& request) {
+  const std::string& prefix = request.sku_prefix();
+  Checks checks;
+  checks.That(std::ssize(prefix) <= kMaxIdBytes && !HasControl(prefix),
+              "sku_prefix is longer than 128 bytes or has a control character");
+  return checks.OptionalId("warehouse", request.warehouse()).Page(request.page_size()).Fault();
+}
+
+std::string Validate(const v1::ListReservationsRequest& request) {
+  Checks checks;
+  checks.OptionalId("order_id", request.order_id()).OptionalId("sku", request.sku());
+  checks.OptionalId("lot", request.lot()).Page(request.page_size());
+  checks.That(request.lot().empty() || !request.sku().empty(), "lot needs a sku");
+  return checks.That(v1::Reservation::State_IsValid(request.state()), "state is unknown").Fault();
+}
+
+std::string Validate(const v1::ListTransfersRequest& request) {
+  Checks checks;
+  checks.OptionalId("warehouse", request.warehouse()).Page(request.page_size());
+  return checks.That(v1::Transfer::State_IsValid(request.state()), "state is unknown").Fault();
+}
+
+std::string Validate(const v1::GetStatusRequest& /*request*/) { return {}; }
+
+std::string Validate(const v1::ReconcileRequest& request) {
+  return Checks().Ids("skus", request.skus(), 0, kMaxLines).Fault();
+}
+
+std::string Validate(const v1::SetUnitsRequest& request) {
+  return Checks().Range("units", request.units(), 1, kMaxUnits).Fault();
+}
+
+std::string Validate(const v1::GetBucketsRequest& request) {
+  return Checks().Id("sku", request.sku()).Fault();
+}
+
+}  // namespace inventoryd
