@@ -1,0 +1,61 @@
+// A unit's journal is a chain of entries. Redis proposes the next one; MySQL decides.
+#pragma once
+
+#include <stdexcept>
+
+#include "domain/tx.h"
+
+namespace inventoryd {
+
+// After either, a write's outcome is unknown.
+struct RedisError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+struct MysqlError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+// Waiting or retrying will not cure it; its text is for the operator.
+struct SetupError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Numbers repeat after Redis loses entries; the random id tells the two apart.
+struct Position {
+  int64_t number = 0;
+  int64_t id = 0;
+  bool operator==(const Position&) const = default;
+};
+
+struct JournalEntry {
+  Position at;
+  int64_t previous_id = 0;
+  int weight = 0;
+  std::string payload;
+};
+
+struct Head {
+  Position last;
+  Position epoch;  // The open entry.
+  bool sealed = true;
+  int units = 1;
+  int64_t generation = 0;
+  int64_t checkpoint = 0;  // The last entry that is in the tables.
+  int64_t unflushed = 0;   // The weight of those after it.
+
+  Scope ScopeOf(int unit) const { return {unit, units, generation}; }
+  bool IsOpenIn(const Position& other_epoch) const { return !sealed && epoch == other_epoch; }
+};
+
+// Random, above zero.
+int64_t NewId();
+
+// Compressed, with a checksum.
+std::string PackEntry(const stored::Entry& entry);
+// False if the payload is damaged.
+bool UnpackEntry(std::string_view payload, stored::Entry* entry);
+
+// Stored bytes carry a checksum, since damaged protobuf may still parse.
+void AppendChecksum(std::string& bytes);
+std::optional<std::string_view> WithoutChecksum(std::string_view bytes);
+
+}  // namespace inventoryd

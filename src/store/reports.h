@@ -1,0 +1,46 @@
+// Questions that the flushed tables answer.
+#pragma once
+
+#include "domain/rules.h"
+#include "inventory/v1/admin.pb.h"
+#include "inventory/v1/flows.pb.h"
+#include "store/chain.h"
+
+namespace inventoryd {
+
+// A listed row cannot be read. Its text names the row.
+struct DamagedRow : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Page {
+  int size = 0;
+  std::string after;  // A cursor that a list returned; empty for the first page.
+  Time now;
+};
+
+// Thread-safe. Methods throw MysqlError. Lists return the next cursor, empty at the end, and keep
+// a page well under gRPC's 4 MB.
+class Reports {
+ public:
+  virtual ~Reports() = default;
+
+  // A flow's id is its cursor.
+  virtual std::string List(const v1::ListFlowsRequest& filter, const Page& page,
+                           v1::ListFlowsResponse& response) = 0;
+  virtual std::string List(const v1::ListStockRequest& filter, const Page& page,
+                           v1::ListStockResponse& response) = 0;
+  virtual std::string List(const v1::ListReservationsRequest& filter, const Page& page,
+                           v1::ListReservationsResponse& response) = 0;
+  virtual std::string List(const v1::ListTransfersRequest& filter, const Page& page,
+                           v1::ListTransfersResponse& response) = 0;
+  virtual std::string List(const v1::ListWarehousesRequest& filter, const Page& page,
+                           v1::ListWarehousesResponse& response) = 0;
+
+  // False if there is no such SKU.
+  virtual bool ReadBuckets(const std::string& sku, v1::GetBucketsResponse& response) = 0;
+  // The tables must hold every flow up to `as_of`.
+  virtual TextMap<PastLevel> ReadPast(const v1::CountRequest& request, Time as_of) = 0;
+};
+
+}  // namespace inventoryd
