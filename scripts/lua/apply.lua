@@ -1,0 +1,216 @@
+-- Checks a change's guards and applies it, all or nothing. It knows nothing of orders or lots.
+--
+-- KEYS[1]  the unit's hash. All its state is in this one key, so that it vanishes together:
+--            H           the head (HEAD below)
+--            E<n>, M<n>  entry n and its (id, previous id, weight), until it is committed
+--            K<n>        entry n's id and the records that it wrote, until they are dropped
+--            a counter   eight doubles; never dropped
+--            a record    the id of the entry that wrote it, then its bytes
+-- ARGV[1]  "apply"
+-- ARGV[2]  the request (REQUEST below)
+-- ARGV[3]  the entry; empty if the change writes nothing
+-- then     the fields of: the counters, the records seen in Redis, the records seen outside it
+-- then     for each counter: 1 and a value to start from, or 0; then (slot, low, high, delta)...
+-- then     for each record seen in Redis: its version, and its bytes if Redis may lack it
+-- then     field and value of each record to write, those that can be dropped first
+--
+-- Returns {status, number, id, previous id, dropped, size, entries, counters, records}:
+--   entries   number, meta and payload of those that await a commit and the caller lacks
+--   counters  every counter's value, after the change if it was applied; false if missing
+--   records   field and value (false if missing) of each that was not as seen
+--
+-- A script is not rolled back on an error, so everything is checked before the first write.
+
+local APPLIED, CONFLICT, OLD_LOOKUP, WAIT, FULL, BEHIND, OTHER_EPOCH = 0, 1, 2, 3, 4, 5, 6
+local HEAD, COUNTER, META = '<dc8dc8ddc8d', '<dddddddd', '<c8c8d'
+local REQUEST = '<dc8c8dddddc8BI4I4I4I4'
+local NOBODY = '\0\0\0\0\0\0\0\0'
+local MAX_UNCOMMITTED = 16
+local TURN_MS = 250
+local CHUNK = 4000 -- unpack() fails at about 8,000 values
+local MIN_DROP_BUDGET = 2000
+
+local key, argv, call, pack, read = KEYS[1], ARGV, redis.call, struct.pack, struct.unpack
+local sub, min = string.sub, math.min
+
+local epoch, epoch_id, entry_id, weight, lookup, known_committed, held, droppable, caller,
+  claims_turn, counter_count, seen_count, unseen_count, droppable_count = read(REQUEST, argv[2])
+local writes = #argv[3] > 0
+local first_field = 4
+local first_guard = first_field + counter_count + seen_count + unseen_count
+local first_write = first_guard + counter_count + seen_count
+
+local function field(prefix, n)
+  return string.format('%s%.0f', prefix, n)
+end
+
+local function each_chunk(command, list, first, last)
+  for from = first, last, CHUNK do
+    call(command, key, unpack(list, from, min(from + CHUNK - 1, last)))
+  end
+end
+
+local function get_all(list, first, last)
+  local values = {}
+  for from = first, last, CHUNK do
+    local chunk = call('HMGET', key, unpack(list, from, min(from + CHUNK - 1, last)))
+    if from == first then
+      values = chunk
+    else
+      for i = 1, #chunk do values[from - first + i] = chunk[i] end
+    end
+  end
+  return values
+end
+
+local function now_ms()
+  local time = call('TIME')
+  return time[1] * 1000 + time[2] / 1000
+end
+
+-- An empty or outdated hash starts at the open entry, never at a later one.
+local number, id, committed, dropped, turn, turn_end = epoch, epoch_id, epoch, epoch, NOBODY, 0
+local stored_head = call('HGET', key, 'H')
+if stored_head then
+  local head = {read(HEAD, stored_head)}
+  if head[1] < epoch then
+    call('UNLINK', key)
+    stored_head = false
+  elseif head[1] > epoch or head[2] ~= epoch_id then
+    return {OTHER_EPOCH}
+  else
+    number, id, committed, dropped, turn, turn_end = unpack(head, 3, 8)
+  end
+end
+if known_committed > number then return {BEHIND} end
+
+local was_committed = committed
+committed = math.max(committed, known_committed)
+
+local entries = {}
+for n = math.max(committed, held) + 1, number do
+  local entry = call('HMGET', key, field('M', n), field('E', n))
+  if not entry[2] then return {BEHIND} end
+  entries[#entries + 1] = {n, entry[1], entry[2]}
+end
+
+if writes and number - committed >= MAX_UNCOMMITTED then
+  return {FULL, number, id, id, dropped, 0, entries}
+end
+if turn ~= NOBODY and turn ~= caller then
+  local left = turn_end - now_ms()
+  if left <= 0 or left > TURN_MS then
+    turn = NOBODY
+  elseif writes then
+    return {WAIT, number, id, id, dropped, 0, entries}
+  end
+end
+-- A record that is missing here may have been dropped after the caller looked in the tables.
+if unseen_count > 0 and lookup < dropped then
+  return {OLD_LOOKUP, number, id, id, dropped, 0, entries}
+end
+
+local values = get_all(argv, first_field, first_guard - 1)
+local holds, updates, update_count = true, {'H', ''}, 2
+local before, after, changed_records = {}, {}, {}
+
+local function update(name, value)
+  updates[update_count + 1], updates[update_count + 2] = name, value
+  update_count = update_count + 2
+end
+
+for i = 1, counter_count do
+  local guard, value, at = argv[first_guard + i - 1], values[i], 2
+  before[i] = value
+  if string.byte(guard) == 1 then
+    value, at = value or sub(guard, 2, 65), 66
+  end
+  if not value then
+    holds = false
+  elseif at <= #guard then
+    local slots = {read(COUNTER, value)}
+    while at <= #guard do
+      local slot, low, high, delta
+      slot, low, high, delta, at = read('<Bddd', guard, at)
+      local current = slots[slot + 1]
+      if current < low or current > high then holds = false end
+      slots[slot + 1] = current + delta
+    end
+    value = pack(COUNTER, unpack(slots, 1, 8))
+  end
+  after[i] = value
+  if value ~= before[i] then update(argv[first_field + i - 1], value) end
+end
+
+for i = counter_count + 1, counter_count + seen_count do
+  local name, guard, value = argv[first_field + i - 1], argv[first_guard + i - 1], values[i]
+  if not value and #guard > 8 then
+    update(name, guard)
+  elseif not value or sub(value, 1, 8) ~= sub(guard, 1, 8) then
+    changed_records[#changed_records + 1] = {name, value}
+  end
+end
+for i = counter_count + seen_count + 1, counter_count + seen_count + unseen_count do
+  if values[i] then changed_records[#changed_records + 1] = {argv[first_field + i - 1], values[i]} end
+end
+
+if not holds or #changed_records > 0 then
+  -- A caller that keeps losing gets the next turn, so that a conflict never starves it.
+  if claims_turn == 1 and (turn == NOBODY or turn == caller) then
+    call('HSET', key, 'H',
+      pack(HEAD, epoch, epoch_id, number, id, was_committed, dropped, caller, now_ms() + TURN_MS))
+  end
+  return {CONFLICT, number, id, id, dropped, 0, entries, before, changed_records}
+end
+
+-- Records that the tables have had for a while go, a bounded number each time.
+local drops, budget = {}, MIN_DROP_BUDGET + 2 * droppable_count
+while dropped < min(droppable, committed) and budget > 0 do
+  dropped = dropped + 1
+  local list = call('HGET', key, field('K', dropped))
+  budget = budget - 4
+  if list then
+    local written = cmsgpack.unpack(list)
+    drops[#drops + 1] = {field('K', dropped), written}
+    budget = budget - #written
+  end
+end
+
+local previous_id = id
+if writes then number, id = number + 1, entry_id end
+if turn == caller then turn = NOBODY end
+updates[2] = pack(HEAD, epoch, epoch_id, number, id, committed, dropped, turn, turn_end)
+if updates[2] ~= stored_head or update_count > 2 then each_chunk('HSET', updates, 1, update_count) end
+
+if writes then
+  each_chunk('HSET', argv, first_write, #argv)
+  if droppable_count > 0 then
+    local written = {entry_id}
+    for i = 1, droppable_count do written[i + 1] = argv[first_write + 2 * i - 2] end
+    call('HSET', key, field('K', number), cmsgpack.pack(written))
+  end
+  -- Last, so that nobody can commit an entry that was only partly applied.
+  call('HSET', key, field('M', number), pack(META, id, previous_id, weight),
+    field('E', number), argv[3])
+end
+
+local gone, gone_count = {}, 0
+for n = was_committed + 1, committed do
+  gone[gone_count + 1], gone[gone_count + 2] = field('M', n), field('E', n)
+  gone_count = gone_count + 2
+end
+for _, drop in ipairs(drops) do
+  local written = drop[2]
+  local current, writer = get_all(written, 2, #written), written[1]
+  for i = 1, #current do
+    if current[i] and sub(current[i], 1, 8) == writer then
+      gone_count = gone_count + 1
+      gone[gone_count] = written[i + 1]
+    end
+  end
+  gone_count = gone_count + 1
+  gone[gone_count] = drop[1]
+end
+each_chunk('HDEL', gone, 1, gone_count)
+
+return {APPLIED, number, id, previous_id, dropped, call('HLEN', key), entries, after}

@@ -1,0 +1,11 @@
+add_library(redis_store STATIC connection.cc redis_store.cc router.cc unit_key.cc)
+inventoryd_target(redis_store)
+inventoryd_embed(redis_store kApplyScript ${PROJECT_SOURCE_DIR}/scripts/lua/apply.lua)
+inventoryd_embed(redis_store kProbeScript ${PROJECT_SOURCE_DIR}/scripts/lua/probe.lua)
+target_link_libraries(redis_store PUBLIC store PRIVATE absl::strings PkgConfig::hiredis)
+
+if(hiredis_ssl_FOUND)
+  find_package(OpenSSL REQUIRED)
+  target_compile_definitions(redis_store PRIVATE INVENTORYD_REDIS_TLS)
+  target_link_libraries(redis_store PRIVATE PkgConfig::hiredis_ssl OpenSSL::SSL)
+endif()
