@@ -2,5 +2,6 @@
 add_subdirectory(domain)
 add_subdirectory(store)
 add_subdirectory(redis)
+add_subdirectory(mysql)
 add_subdirectory(client)
 add_subdirectory(cli)

@@ -1,0 +1,231 @@
+#include "mysql/connection.h"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+#include <mysql.h>
+
+#include <charconv>
+
+namespace inventoryd {
+namespace {
+
+constexpr int kMaxConnections = 24;
+// Longer than the wait for a lock, so that a busy server is not taken for a dead one.
+constexpr std::chrono::seconds kStatementTimeout(5);
+// Servers and proxies close idle connections without telling.
+constexpr std::chrono::seconds kMaxIdle(30);
+
+constexpr const char* kSessionSettings =
+    "SET NAMES utf8mb4 COLLATE utf8mb4_bin;"
+    "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;"
+    "SET sql_mode='STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time_zone='+00:00', autocommit=1,"
+    "innodb_lock_wait_timeout=4, eq_range_index_dive_limit=2";
+
+void PrepareThread() {
+  static const int started = mysql_library_init(0, nullptr, nullptr);
+  if (started != 0) throw SetupError("the MySQL client library did not start");
+  thread_local const struct ThreadUse {
+    ThreadUse() { mysql_thread_init(); }
+    ~ThreadUse() { mysql_thread_end(); }
+  } use;
+}
+
+void SetTls(MYSQL* mysql, const std::string& authority) {
+  if (!authority.empty()) mysql_options(mysql, MYSQL_OPT_SSL_CA, authority.c_str());
+#ifdef LIBMARIADB
+  const my_bool required = authority.empty() ? 0 : 1;
+  mysql_options(mysql, MYSQL_OPT_SSL_ENFORCE, &required);
+  mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &required);
+#else
+  const unsigned mode = authority.empty() ? SSL_MODE_DISABLED : SSL_MODE_VERIFY_IDENTITY;
+  mysql_options(mysql, MYSQL_OPT_SSL_MODE, &mode);
+  // Without it, the first login after a server's restart fails.
+  const bool yes = true;
+  mysql_options(mysql, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &yes);
+#endif
+}
+
+}  // namespace
+
+std::string_view Row::Text() {
+  const char* value = *values_++;
+  const Length length = *lengths_++;
+  return value != nullptr ? std::string_view(value, length) : std::string_view();
+}
+
+int64_t Row::Int() {
+  const std::string_view text = Text();
+  int64_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+struct MysqlConnection::Handle {
+  std::unique_ptr<MYSQL, decltype(&mysql_close)> mysql{mysql_init(nullptr), mysql_close};
+};
+
+MysqlConnection::MysqlConnection(const MysqlSettings& settings, std::chrono::seconds timeout)
+    : where_(settings.endpoint.ToString()) {
+  PrepareThread();
+  handle_ = std::make_unique<Handle>();
+  MYSQL* mysql = handle_->mysql.get();
+  const auto seconds = static_cast<unsigned>(timeout.count());
+  const auto connect_seconds = static_cast<unsigned>(std::min(timeout, kStatementTimeout).count());
+  const unsigned tcp = MYSQL_PROTOCOL_TCP;  // "localhost" would otherwise ignore the port.
+  const unsigned no_local_files = 0;
+  mysql_options(mysql, MYSQL_OPT_CONNECT_TIMEOUT, &connect_seconds);
+  mysql_options(mysql, MYSQL_OPT_READ_TIMEOUT, &seconds);
+  mysql_options(mysql, MYSQL_OPT_WRITE_TIMEOUT, &seconds);
+  mysql_options(mysql, MYSQL_OPT_PROTOCOL, &tcp);
+  mysql_options(mysql, MYSQL_OPT_LOCAL_INFILE, &no_local_files);
+  mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+  SetTls(mysql, settings.tls_ca);
+  if (mysql_real_connect(mysql, settings.endpoint.host.c_str(), settings.user.c_str(),
+                         settings.password.c_str(), settings.database.c_str(),
+                         settings.endpoint.port, nullptr, CLIENT_MULTI_STATEMENTS) == nullptr) {
+    Fail();
+  }
+  if (!settings.tls_ca.empty() && mysql_get_ssl_cipher(mysql) == nullptr) {
+    throw SetupError("mysql-tls-ca is set, but MySQL at " + where_ + " does not use TLS");
+  }
+  Run(kSessionSettings, {});
+}
+
+MysqlConnection::~MysqlConnection() = default;
+
+void MysqlConnection::Fail() {
+  MYSQL* mysql = handle_->mysql.get();
+  const unsigned number = mysql_errno(mysql);
+  const std::string text = fmt::format("MySQL at {}: {} ({})", where_, mysql_error(mysql), number);
+  throw MysqlFailure(number, text);
+}
+
+bool MysqlConnection::IsIdle() const {
+  return !broken_ && (handle_->mysql->server_status & SERVER_STATUS_IN_TRANS) == 0;
+}
+
+int64_t MysqlConnection::Run(std::string_view statements, std::span<const RowHandler> handlers) {
+  PrepareThread();
+  if (std::exchange(broken_, true)) throw MysqlError("the connection to MySQL was lost");
+  MYSQL* mysql = handle_->mysql.get();
+  int64_t changed = 0;
+  int status = mysql_real_query(mysql, statements.data(), statements.size());
+  if (status != 0) Fail();
+  for (; status == 0; status = mysql_next_result(mysql)) {
+    if (mysql_field_count(mysql) == 0) {
+      changed += static_cast<int64_t>(mysql_affected_rows(mysql));
+      continue;
+    }
+    const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> result(mysql_use_result(mysql),
+                                                                          mysql_free_result);
+    if (!result) Fail();
+    if (handlers.empty()) throw std::logic_error("a statement's rows have no handler");
+    while (char** values = mysql_fetch_row(result.get())) {
+      Row row(values, mysql_fetch_lengths(result.get()));
+      handlers.front()(row);
+    }
+    if (mysql_errno(mysql) != 0) Fail();
+    handlers = handlers.subspan(1);
+  }
+  if (status > 0) Fail();
+  broken_ = false;
+  return changed;
+}
+
+void MysqlConnection::AppendEscaped(std::string& sql, std::string_view text) {
+  if (text.empty()) return;
+  const size_t start = sql.size();
+  sql.resize(start + 2 * text.size() + 1);
+  sql.resize(start +
+             mysql_real_escape_string(handle_->mysql.get(), &sql[start], text.data(), text.size()));
+}
+
+Sql& Sql::operator<<(const char* sql) {
+  text_ += sql;
+  return *this;
+}
+
+Sql& Sql::operator<<(std::string_view text) {
+  text_ += '\'';
+  connection_.AppendEscaped(text_, text);
+  text_ += '\'';
+  return *this;
+}
+
+Sql& Sql::operator<<(Blob blob) { return *this << "_binary" << blob.bytes; }
+
+Sql& Sql::operator<<(Time time) {
+  if (std::exchange(last_time_, time) != time) {
+    const auto day = std::chrono::floor<std::chrono::days>(time);
+    const std::chrono::hh_mm_ss clock(time - day);
+    last_time_text_ = fmt::format(FMT_COMPILE("'{} {:02}:{:02}:{:02}.{:06}'"), Moment(time).date,
+                                  clock.hours().count(), clock.minutes().count(),
+                                  clock.seconds().count(), clock.subseconds().count());
+  }
+  text_ += last_time_text_;
+  return *this;
+}
+
+Sql& Sql::operator<<(MicrosOf time) {
+  return *this << "TIMESTAMPDIFF(MICROSECOND,'1970-01-01'," << time.column << ")";
+}
+
+Sql& Sql::operator<<(RowHandler handler) {
+  handlers_.push_back(std::move(handler));
+  return *this << ";";
+}
+
+Sql& Sql::Number(int64_t number) {
+  const fmt::format_int digits(number);
+  text_.append(digits.data(), digits.size());
+  return *this;
+}
+
+int64_t Sql::Run() {
+  if (text_.empty()) return 0;
+  const int64_t changed = connection_.Run(text_, handlers_);
+  text_.clear();
+  handlers_.clear();
+  return changed;
+}
+
+MysqlPool::Lease MysqlPool::Take() {
+  std::unique_lock lock(mutex_);
+  if (!returned_.wait_for(lock, kStatementTimeout, [&] { return leased_ < kMaxConnections; })) {
+    throw MysqlError("every connection to MySQL is busy");
+  }
+  ++leased_;
+  std::erase_if(idle_,
+                [now = Steady::now()](const auto& it) { return now - it.second > kMaxIdle; });
+  if (!idle_.empty()) {
+    Lease lease(idle_.back().first.release(), {this});
+    idle_.pop_back();
+    return lease;
+  }
+  lock.unlock();
+  try {
+    return {new MysqlConnection(settings_, kStatementTimeout), {this}};
+  } catch (const std::runtime_error& error) {
+    Return(nullptr);
+    throw MysqlError(error.what());
+  }
+}
+
+void MysqlPool::DropIdle() {
+  const std::lock_guard lock(mutex_);
+  idle_.clear();
+}
+
+void MysqlPool::Return(MysqlConnection* connection) {
+  std::unique_ptr<MysqlConnection> owned(connection);
+  const std::lock_guard lock(mutex_);
+  --leased_;
+  if (owned && owned->IsIdle()) {
+    idle_.emplace_back(std::move(owned), Steady::now());
+  } else {
+    idle_.clear();
+  }
+  returned_.notify_one();
+}
+
+}  // namespace inventoryd

@@ -1,0 +1,117 @@
+#include "mysql/rows.h"
+#include "mysql/stores.h"
+
+namespace inventoryd {
+namespace {
+
+constexpr std::chrono::seconds kPollTimeout(2);
+constexpr size_t kMaxAppendBytes = 2'000'000;
+
+class MysqlJournal : public Journal {
+ public:
+  explicit MysqlJournal(std::shared_ptr<MysqlPool> pool) : pool_(std::move(pool)) {}
+
+  StoreState Poll() override {
+    const std::lock_guard lock(poll_mutex_);
+    try {
+      if (!poll_connection_) poll_connection_.emplace(pool_->settings(), kPollTimeout);
+      return ReadState(*poll_connection_);
+    } catch (const std::runtime_error& error) {
+      poll_connection_.reset();
+      pool_->DropIdle();
+      throw MysqlError(error.what());
+    }
+  }
+
+  Head ReadHead(int unit) override {
+    const MysqlPool::Lease connection = pool_->Take();
+    Head head;
+    Sql sql(*connection);
+    SelectHead(sql, unit, head);
+    sql.Run();
+    return head;
+  }
+
+  // Each transaction travels as one packet, so that a daemon cannot stall while it has the lock.
+  Appended Append(int unit, std::span<const JournalEntry> entries, int64_t asked) override {
+    const MysqlPool::Lease connection = pool_->Take();
+    Sql sql(*connection);
+    for (const JournalEntry& entry : entries) {
+      if (sql.size() > 0 && sql.size() + entry.payload.size() > kMaxAppendBytes) {
+        (sql << "COMMIT").Run();
+      }
+      if (sql.size() == 0) sql << "BEGIN;";
+      sql << "UPDATE journal_head SET number=" << entry.at.number << ",entry_id=" << entry.at.id
+          << ",weight=weight+" << entry.weight << " WHERE unit=" << unit
+          << " AND number=" << entry.at.number - 1 << " AND entry_id=" << entry.previous_id
+          << " AND NOT sealed;INSERT INTO journal SELECT " << unit << "," << entry.at.number << ","
+          << entry.at.id << "," << entry.weight << "," << entry.payload.size()
+          << ",UTC_TIMESTAMP(6)," << Blob{entry.payload} << " FROM DUAL WHERE ROW_COUNT()=1;";
+    }
+    if (!entries.empty()) sql << "COMMIT;";
+    Appended appended;
+    sql << kHeadColumns << ", (SELECT entry_id FROM journal WHERE unit=" << unit
+        << " AND number=" << asked << ")" << kHeadTables << " WHERE unit=" << unit
+        << [&](Row& row) {
+             appended.head = HeadOf(row);
+             if (!row.IsNull()) appended.id = row.Int();
+           };
+    sql.Run();
+    return appended;
+  }
+
+  void Seal(int unit, const Position& epoch, std::chrono::milliseconds hold) override {
+    const MysqlPool::Lease connection = pool_->Take();
+    Sql sql(*connection);
+    sql << "UPDATE journal_head SET sealed=1, sealed_until=GREATEST(sealed_until, "
+           "UTC_TIMESTAMP(6) + INTERVAL "
+        << hold.count() * 1000 << " MICROSECOND) WHERE unit=" << unit
+        << " AND epoch_id=" << epoch.id;
+    sql.Run();
+  }
+
+  void Trim(int unit, int64_t checkpoint) override {
+    const MysqlPool::Lease connection = pool_->Take();
+    Sql sql(*connection);
+    sql << "DELETE FROM journal WHERE unit=" << unit << " AND number<=" << checkpoint
+        << " AND append_time < UTC_TIMESTAMP(6) - INTERVAL 5 SECOND ORDER BY unit, number LIMIT "
+           "5000";
+    sql.Run();
+  }
+
+ private:
+  static StoreState ReadState(MysqlConnection& connection) {
+    StoreState state;
+    Sql sql(connection);
+    sql << "SELECT " << MicrosOf{"UTC_TIMESTAMP(6)"} << ", last_flow_id, " << MicrosOf{"end_time"}
+        << ", open_differences FROM flush_state, reconcile_state" << [&](Row& row) {
+             state.now = row.When();
+             state.last_flow_id = row.Int();
+             if (row.IsNull()) return;
+             SetTime(state.last_reconcile.emplace().mutable_time(), row.When());
+             state.last_reconcile->set_open_differences(row.Int());
+           };
+    sql << kHeadColumns << ", " << MicrosOf{"sealed_until"}
+        << ", (SELECT TIMESTAMPDIFF(MICROSECOND, append_time, UTC_TIMESTAMP(6)) FROM journal j "
+           "WHERE j.unit=h.unit AND j.number=c.number+1)"
+        << kHeadTables << " WHERE unit<h.units ORDER BY unit" << [&](Row& row) {
+             state.units.push_back({HeadOf(row), row.When(),
+                                    std::chrono::microseconds(std::max<int64_t>(row.Int(), 0))});
+           };
+    sql.Run();
+    if (state.units.empty()) throw MysqlError("the table journal_head is empty");
+    return state;
+  }
+
+  const std::shared_ptr<MysqlPool> pool_;
+  std::mutex poll_mutex_;
+  std::optional<MysqlConnection> poll_connection_;
+};
+
+}  // namespace
+
+std::unique_ptr<Journal> MakeJournal(std::shared_ptr<MysqlPool> pool) {
+  return std::make_unique<MysqlJournal>(std::move(pool));
+}
+
+}  // namespace inventoryd
