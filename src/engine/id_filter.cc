@@ -1,0 +1,50 @@
+#include "engine/id_filter.h"
+
+namespace inventoryd {
+
+IdFilter::IdFilter(size_t bytes) : blocks_(std::max<size_t>(bytes / sizeof(Block), 1)) {}
+
+IdFilter::Bits IdFilter::BitsOf(std::string_view id) const {
+  constexpr uint64_t kOddMixer = 0x9E37'79B9'7F4A'7C15;
+  const uint64_t hash = StableHash(id);
+  Bits bits{.block = (hash >> 32) * blocks_.size() >> 32};
+  uint64_t rest = hash * kOddMixer;
+  for (uint64_t& mask : bits.masks) {
+    mask = uint64_t{1} << (rest >> 58);
+    rest <<= 6;
+  }
+  return bits;
+}
+
+bool IdFilter::Follow(Tables& tables) {
+  Tables::NewHolds holds = tables.ReadNewHolds(cursor_, [&](std::string_view id) {
+    const Bits bits = BitsOf(id);
+    for (size_t index = 0; index < bits.masks.size(); ++index) {
+      std::atomic<uint64_t>& word = blocks_[bits.block].words[index];
+      word.store(word.load(std::memory_order_relaxed) | bits.masks[index],
+                 std::memory_order_relaxed);
+    }
+  });
+  cursor_ = holds.cursor;
+  if (!holds.complete) return true;
+  const std::lock_guard lock(mutex_);
+  heads_ = std::move(holds.heads);
+  return false;
+}
+
+std::optional<int64_t> IdFilter::Checkpoint(int unit, const Position& epoch) const {
+  const std::lock_guard lock(mutex_);
+  if (unit >= std::ssize(heads_) || !heads_[unit].IsOpenIn(epoch)) return std::nullopt;
+  return heads_[unit].checkpoint;
+}
+
+bool IdFilter::MayContain(std::string_view id) const {
+  const Bits bits = BitsOf(id);
+  for (size_t index = 0; index < bits.masks.size(); ++index) {
+    const uint64_t word = blocks_[bits.block].words[index].load(std::memory_order_relaxed);
+    if ((word & bits.masks[index]) == 0) return false;
+  }
+  return true;
+}
+
+}  // namespace inventoryd

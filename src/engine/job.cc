@@ -1,0 +1,104 @@
+#include "engine/job.h"
+
+#include <algorithm>
+
+namespace inventoryd {
+
+BlockingCall::BlockingCall(std::vector<Operation> all) : operations_(std::move(all)) {
+  operations = operations_;
+  arena = &arena_;
+}
+
+void BlockingCall::OnDone() {
+  const std::lock_guard lock(mutex_);
+  done_ = true;
+  finished_.notify_one();
+}
+
+bool BlockingCall::Wait() {
+  std::unique_lock lock(mutex_);
+  finished_.wait(lock, [&] { return done_; });
+  return std::ranges::none_of(operations, [](const Operation& it) { return it.outcome.refusal; });
+}
+
+void Job::Finish() const {
+  if (--call->open_jobs == 0) call->OnDone();
+}
+
+void Job::Fail(std::string_view why) const {
+  v1::Refusal* refusal = MakeRefusal(call->arena, v1::REASON_UNAVAILABLE, std::string(why));
+  for (Operation* operation : rest()) operation->outcome = refusal;
+  Finish();
+}
+
+void DropOverdue(Batch& batch) {
+  std::erase_if(batch, [now = Steady::now()](const Job& job) {
+    if (job.call->deadline > now) return false;
+    job.Fail("the deadline passed while the call was waiting");
+    return true;
+  });
+}
+
+void JobQueue::NoteFront() {
+  oldest_ = jobs_.empty() ? Steady::time_point::max() : jobs_.front().arrived;
+}
+
+void JobQueue::Push(Job job) {
+  std::unique_lock lock(mutex_);
+  jobs_.push_back(std::move(job));
+  if (jobs_.size() > 1) return;
+  NoteFront();
+  lock.unlock();
+  filled_.notify_one();
+}
+
+void JobQueue::PushFront(Batch batch) {
+  if (batch.empty()) return;
+  const std::lock_guard lock(mutex_);
+  jobs_.insert(jobs_.begin(), std::make_move_iterator(batch.begin()),
+               std::make_move_iterator(batch.end()));
+  NoteFront();
+  filled_.notify_one();
+}
+
+std::optional<Batch> JobQueue::Take(int max_weight, std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  filled_.wait_for(lock, patience, [&] { return !jobs_.empty() || woken_ || closed_; });
+  woken_ = false;
+  if (closed_ && jobs_.empty()) return std::nullopt;
+  Batch batch;
+  for (int weight = 0; !jobs_.empty() && weight < max_weight; jobs_.pop_front()) {
+    weight += jobs_.front().weight;
+    batch.push_back(std::move(jobs_.front()));
+  }
+  NoteFront();
+  return batch;
+}
+
+void JobQueue::FailAll(std::string_view why) {
+  std::deque<Job> failed;
+  {
+    const std::lock_guard lock(mutex_);
+    failed.swap(jobs_);
+    NoteFront();
+  }
+  for (const Job& job : failed) job.Fail(why);
+}
+
+Steady::duration JobQueue::Delay(Steady::time_point now) const {
+  return now - std::min(now, oldest_.load());
+}
+
+void JobQueue::Wake() {
+  const std::lock_guard lock(mutex_);
+  woken_ = true;
+  filled_.notify_one();
+}
+
+void JobQueue::Close() {
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  filled_.notify_all();
+}
+
+}  // namespace inventoryd

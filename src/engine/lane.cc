@@ -1,0 +1,154 @@
+#include "engine/lane.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "engine/plan.h"
+
+namespace inventoryd {
+namespace {
+
+constexpr int kBatchWeight = 2'000;
+// An idle lane runs an empty batch. That commits what a dead daemon left, frees flushed records,
+// notices a lost Redis and keeps the connections warm.
+constexpr std::chrono::milliseconds kHeartbeat(250);
+constexpr std::chrono::milliseconds kPatrolPause(100);
+constexpr std::chrono::seconds kBacklogPatience(5);
+constexpr std::chrono::seconds kMysqlPatience(3);
+constexpr std::chrono::milliseconds kMysqlRetryPause(20);
+
+bool Writes(const Job& job) {
+  return !std::ranges::all_of(job.rest(), [](const Operation* it) { return it->IsRead(); });
+}
+
+}  // namespace
+
+void GiveUpOrPause(Batch& batch, const MysqlError& error, const Monitor& monitor) {
+  const Steady::time_point now = Steady::now();
+  std::erase_if(batch, [&](Job& job) {
+    if (!job.failing_since) job.failing_since = now;
+    if (monitor.mysql_up() && now - *job.failing_since < kMysqlPatience) return false;
+    job.Fail(error.what());
+    return true;
+  });
+  if (!batch.empty()) std::this_thread::sleep_for(kMysqlRetryPause);
+}
+
+Lane::Lane(const EngineContext& context, int unit)
+    : context_(context),
+      unit_(unit),
+      warden_(context, unit),
+      redis_path_(context, unit),
+      workers_{std::jthread([this] { Work(); }), std::jthread([this] { Work(); })},
+      patrol_(kPatrolPause, [this](const std::stop_token&) {
+        if (context_.monitor.mysql_up()) {
+          warden_.Patrol();
+        } else {
+          queue_.FailAll(kMysqlDown);
+        }
+      }) {}
+
+Lane::~Lane() { queue_.Close(); }
+
+void Lane::Work() {
+  while (true) {
+    std::unique_lock planning(planning_);
+    std::optional<Batch> batch = queue_.Take(kBatchWeight, kHeartbeat);
+    if (!batch) return;
+    bool answered = false;
+    try {
+      answered = Attempt(*batch, planning);
+    } catch (const MysqlError& error) {
+      if (context_.monitor.mysql_up()) spdlog::warn("unit {}: {}", unit_, error.what());
+      head_is_stale_ = true;
+      SpendCredits(*batch);
+      GiveUpOrPause(*batch, error, context_.monitor);
+    }
+    if (!answered) queue_.PushFront(std::exchange(*batch, {}));
+    if (planning) planning.unlock();
+    Settle(*batch);
+  }
+}
+
+bool Lane::Attempt(Batch& batch, std::unique_lock<std::mutex>& planning) {
+  if (!context_.monitor.mysql_up()) throw MysqlError(std::string(kMysqlDown));
+  const auto is_stray = [&](const Job& job) { return job.units != head_.units; };
+  if (head_is_stale_.exchange(false) || std::ranges::any_of(batch, is_stray) ||
+      (batch.empty() && head_.sealed)) {
+    Adopt(context_.journal.ReadHead(unit_));
+    RerouteStrays(batch);
+  }
+  if (!head_.sealed && std::ranges::any_of(batch, Writes) &&
+      !context_.monitor.AwaitRoom(unit_, kBacklogPatience)) {
+    std::erase_if(batch, [](const Job& job) {
+      const bool writes = Writes(job);
+      if (writes) job.Fail("the flush backlog is full");
+      return writes;
+    });
+  }
+  DropOverdue(batch);
+  if (!head_.sealed) return OnRedis(batch, planning);
+  return batch.empty() || OnMysql(batch);
+}
+
+bool Lane::OnRedis(Batch& batch, std::unique_lock<std::mutex>& planning) {
+  const Position epoch = head_.epoch;
+  try {
+    if (const std::optional<RedisPath::Applied> applied = redis_path_.Apply(batch)) {
+      planning.unlock();
+      if (redis_path_.Commit(*applied)) return true;
+    }
+  } catch (const RedisError& error) {
+    // What Redis applied beyond the seal was never acknowledged, and is planned again.
+    warden_.Seal(epoch, error);
+  }
+  head_is_stale_ = true;
+  SpendCredits(batch);
+  return false;
+}
+
+bool Lane::OnMysql(Batch& batch) {
+  // So that the log shows borrowed stock arriving before it is sold.
+  if (HasCredit(batch)) context_.tables.FlushAll();
+  const std::unique_ptr<SealedTx> sealed = context_.tables.LockUnit(unit_);
+  const int units = head_.units;
+  Adopt(sealed->head());
+  if (!head_.sealed || head_.units != units) return false;
+  RunSealed(batch, *sealed, context_.monitor.Now(), head_.ScopeOf(unit_), context_.hints);
+  return true;
+}
+
+void Lane::Adopt(const Head& head) {
+  head_ = head;
+  if (!head.sealed) redis_path_.StartEpoch(head);
+}
+
+void Lane::RerouteStrays(Batch& batch) {
+  std::erase_if(batch, [&](Job& job) {
+    if (job.units == head_.units) return false;
+    context_.dispatcher.Route(std::move(job), head_.units);
+    return true;
+  });
+}
+
+void Lane::Settle(Batch& batch) {
+  size_t answered = 0;
+  Batch unfinished;
+  for (Job& job : batch) {
+    answered += job.planned - job.next;
+    if (job.planned > job.next) job.borrow_attempts = 0;
+    job.next = job.planned;
+    if (job.done()) {
+      job.Finish();
+    } else if (job.obstacle != Job::Obstacle::kNone) {
+      context_.dispatcher.ToCoordinator(std::move(job));
+    } else {
+      unfinished.push_back(std::move(job));
+    }
+  }
+  queue_.PushFront(std::move(unfinished));
+  if (answered > 0) context_.signals.batch_size.Add(static_cast<double>(answered));
+}
+
+}  // namespace inventoryd

@@ -1,0 +1,33 @@
+// Planning: running a batch's operations on a view, to get one change.
+#pragma once
+
+#include "engine/bucket_hints.h"
+#include "engine/job.h"
+#include "store/tables.h"
+
+namespace inventoryd {
+
+// Puts the keys into the view. False gives up the plan.
+using Loader = absl::FunctionRef<bool(std::span<const Key>)>;
+
+// The records that the batch is known to need, to load them before the first plan.
+std::vector<Key> LikelyRecords(const Batch& batch);
+
+// Sets each job's `planned` and `obstacle`, and the planned operations' outcomes. It may leave
+// operations for a later batch, but always plans some. Null if `load` gave up.
+std::unique_ptr<Tx> Plan(Batch& batch, View& view, Time now, const Scope& scope, BucketHints& hints,
+                         Loader load);
+
+// Plans the batch under the transaction's locks, where nothing can conflict, and commits it.
+void RunSealed(Batch& batch, SealedTx& sealed, Time now, const Scope& scope, BucketHints& hints);
+
+// Answers the planned reads again, from a view that the store has just refreshed.
+void RepeatPeeks(Batch& batch, const View& view, Time now, const Scope& scope);
+
+// For a change that may have been applied: a credit has no receipt, so it is never sent twice. If
+// it is lost, its stock still counts as moving, and a transaction over all units gathers it when it
+// is needed.
+void SpendCredits(const Batch& batch);
+bool HasCredit(const Batch& batch);
+
+}  // namespace inventoryd
