@@ -1,0 +1,64 @@
+#include "workers/flusher.h"
+
+namespace inventoryd {
+namespace {
+
+constexpr std::chrono::milliseconds kFlushPause(25);
+constexpr std::chrono::seconds kTrimPause(1);
+
+// A burst that comes faster than rows can be written gets the processors first: the backlog is
+// there to absorb it. The flusher starts when the burst slows, lasts, or nears the bound.
+constexpr double kBurstFlowsPerSecond = 50'000;
+constexpr std::chrono::milliseconds kLongestBurst(600);
+constexpr double kNearlyFull = 0.9;
+
+}  // namespace
+
+Flusher::Flusher(Journal& journal, Tables& tables, Monitor& monitor, Alerts& alerts)
+    : journal_(journal),
+      tables_(tables),
+      monitor_(monitor),
+      alerts_(alerts),
+      thread_(kFlushPause, [this](const std::stop_token& stop) { Run(stop); }) {}
+
+bool Flusher::IsDue() const {
+  int64_t backlog = 0;
+  std::chrono::microseconds delay{};
+  const std::shared_ptr<const StoreState> state = monitor_.state();
+  for (const StoreState::Unit& unit : state->units) {
+    backlog += unit.head.unflushed;
+    delay = std::max(delay, unit.flush_delay);
+  }
+  const bool burst = static_cast<double>(backlog) >
+                     kBurstFlowsPerSecond * std::chrono::duration<double>(delay).count();
+  return monitor_.Fullness() >= kNearlyFull || (backlog > 0 && (!burst || delay > kLongestBurst));
+}
+
+void Flusher::Trim() {
+  if (Steady::now() - trimmed_ < kTrimPause) return;
+  trimmed_ = Steady::now();
+  const std::shared_ptr<const StoreState> state = monitor_.state();
+  for (int unit = 0; unit < std::ssize(state->units); ++unit) {
+    journal_.Trim(unit, state->units[unit].head.checkpoint);
+  }
+}
+
+void Flusher::Run(const std::stop_token& stop) {
+  // Smaller steps than this are not worth repeating without a pause.
+  constexpr int64_t kWorthwhile = 4'000;
+  try {
+    while (!stop.stop_requested() && monitor_.mysql_up()) {
+      Trim();
+      if (!IsDue()) return;
+      const Tables::Flushed flushed = tables_.FlushSome();
+      alerts_.Clear("flush");
+      for (const std::string& fault : flushed.faults) alerts_.Raise(fault, fault);
+      if (flushed.weight > 0) monitor_.Refresh();
+      if (flushed.weight < kWorthwhile) return;
+    }
+  } catch (const std::exception& error) {
+    alerts_.Raise("flush", std::string("the flush failed and will be retried: ") + error.what());
+  }
+}
+
+}  // namespace inventoryd

@@ -1,0 +1,263 @@
+#include "workers/reconciler.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <set>
+
+#include "domain/catalog.h"
+#include "workers/promised.h"
+
+namespace inventoryd {
+namespace {
+
+constexpr int kMaxListedDifferences = 1'000;
+constexpr size_t kNamedSkusAtOnce = 500;
+constexpr int kRedisAttempts = 20;
+constexpr std::array<const char*, 5> kSlotNames{"available", "frozen", "sold", "incoming",
+                                                "unshipped"};
+
+template <class Map>
+auto LevelsOf(const Map& map, std::string_view sku) {
+  const Key first = LevelKey(sku, "", "");
+  return std::ranges::subrange(map.lower_bound(first),
+                               map.lower_bound(first.substr(0, 1 + sku.size()) + '\1'));
+}
+
+template <class Map>
+typename Map::mapped_type ValueAt(const Map& map, const Key& key) {
+  const auto found = map.find(key);
+  return found != map.end() ? found->second : typename Map::mapped_type{};
+}
+
+}  // namespace
+
+class Reconciler::Pass {
+ public:
+  Pass(Reconciler& owner, const v1::ReconcileRequest& request, bool from_checkpoint,
+       std::string_view actor, v1::ReconcileResponse& response)
+      : owner_(owner),
+        request_(request),
+        actor_(actor),
+        response_(response),
+        snapshot_(owner.audit_.Begin(from_checkpoint)),
+        promised_(*snapshot_, [this](const Key& record) {
+          if (request_.skus().empty()) ReportDamage(record);
+        }) {}
+
+  // Returns the differences that remain.
+  int64_t Run(const std::function<bool()>& cancelled) {
+    const std::set<std::string> named(request_.skus().begin(), request_.skus().end());
+    for (std::string last;;) {
+      if (cancelled()) throw MysqlError("the reconciliation was stopped");
+      std::vector<std::string> skus;
+      if (named.empty()) skus = snapshot_->SkusAfter(last);
+      for (auto it = named.upper_bound(last);
+           it != named.end() && skus.size() < kNamedSkusAtOnce;) {
+        skus.push_back(*it++);
+      }
+      if (skus.empty()) return open_;
+      CheckPage(skus);
+      last = skus.back();
+    }
+  }
+
+ private:
+  void CheckPage(const std::vector<std::string>& skus) {
+    SkuBooks books = snapshot_->ReadBooks(skus);
+    for (const std::string& sku : books.damaged_skus) ReportDamage(SkuKey(sku));
+    wrong_skus_.clear();
+    for (const std::string& sku : skus) CheckTables(sku, books);
+    const std::shared_ptr<const StoreState> state = owner_.engine_.monitor().state();
+    for (int unit = 0; unit < std::ssize(state->units); ++unit) {
+      if (!state->units[unit].head.sealed) CheckRedis(unit, skus, books);
+    }
+    if (request_.repair() && !wrong_skus_.empty()) Repair(std::move(books.flows));
+  }
+
+  void CheckTables(const std::string& sku, const SkuBooks& books) {
+    const LevelSums& promised = promised_.From(sku);
+    std::set<Key> levels;
+    for (const LevelSums* sums : {&books.flows, &books.lots, &promised}) {
+      for (const auto& [key, value] : LevelsOf(*sums, sku)) levels.insert(key);
+    }
+    std::map<Key, v1::Quantities> totals;
+    for (const auto& [key, row] : LevelsOf(books.warehouses, sku)) totals[key];
+    for (const Key& level : levels) {
+      const Counter flows = ValueAt(books.flows, level);
+      Compare(level, "inventory_batch", flows, ValueAt(books.lots, level));
+      AddQuantities(flows, &totals[LevelKey(sku, PartsOf(level)[1], "")]);
+      for (const Slot slot : {kFrozen, kIncoming}) {
+        Check(level, fmt::format("{} by the open holds and transfers", kSlotNames[slot]),
+              flows[slot], ValueAt(promised, level)[slot], /*repairable=*/false);
+      }
+    }
+    for (const auto& [key, sum] : totals) {
+      const v1::Quantities row = ValueAt(books.warehouses, key);
+      const auto counter = [](const v1::Quantities& it) {
+        return Counter{it.available(), it.frozen(), it.sold(), it.incoming(), it.unshipped()};
+      };
+      Compare(key, "inventory", counter(sum), counter(row));
+      Check(key, "shortfall in inventory", sum.shortfall(), row.shortfall());
+    }
+  }
+
+  void CheckRedis(int unit, const std::vector<std::string>& skus, const SkuBooks& books) {
+    std::vector<Key> levels;
+    for (const auto& [key, value] : books.lots) {
+      // Against wrong rows, Redis would look wrong too; a repair renews it anyway.
+      if (!wrong_skus_.contains(PartsOf(key)[0])) levels.push_back(key);
+    }
+    if (!redis_[unit]) redis_[unit] = owner_.redis_(unit);
+    for (int attempt = 0; attempt < kRedisAttempts; ++attempt) {
+      const Head head = owner_.journal_.ReadHead(unit);
+      View live;
+      LiveStore::Loaded loaded;
+      try {
+        if (!head.sealed) loaded = redis_[unit]->Load(head.epoch, levels, live);
+      } catch (const RedisError& error) {
+        // The lanes leave a Redis that they cannot reach or read.
+        spdlog::warn("reconciliation could not read unit {}: {}", unit, error.what());
+        return;
+      }
+      if (head.sealed || loaded.lacking.size() == levels.size()) return;
+      if (const auto buckets = owner_.audit_.BucketsAt(unit, head.epoch, loaded.head, skus)) {
+        for (const Key& level : levels) {
+          const SeenCounter* counter = live.FindCounter(level);
+          if (counter == nullptr) continue;
+          Compare(level, fmt::format("Redis (unit {})", unit), ValueAt(*buckets, level),
+                  counter->value);
+        }
+        return;
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(attempt));
+    }
+    spdlog::warn("reconciliation found no committed state of unit {} in Redis", unit);
+  }
+
+  void Compare(const Key& level, std::string_view place, const Counter& expected,
+               const Counter& actual) {
+    for (size_t slot = 0; slot < kSlotNames.size(); ++slot) {
+      if (expected[slot] == actual[slot]) continue;
+      Check(level, fmt::format("{} in {}", kSlotNames[slot], place), expected[slot], actual[slot]);
+    }
+  }
+
+  void Check(const Key& level, std::string_view what, int64_t expected, int64_t actual,
+             bool repairable = true) {
+    if (expected == actual) return;
+    const KeyParts ids = PartsOf(level);
+    v1::Difference difference;
+    *difference.mutable_sku() = ids[0];
+    *difference.mutable_warehouse() = ids[1];
+    *difference.mutable_lot() = ids[2];
+    difference.set_description(fmt::format("{} is {}; the flows give {}", what, actual, expected));
+    difference.set_expected(expected);
+    difference.set_actual(actual);
+    difference.set_repaired(repairable && request_.repair());
+    if (repairable) wrong_skus_.try_emplace(std::string(ids[0]), level, difference.description());
+    Report(std::move(difference));
+  }
+
+  void ReportDamage(const Key& record) {
+    v1::Difference difference;
+    if (KindOf(record) == KeyKind::kSku) *difference.mutable_sku() = PartsOf(record)[0];
+    difference.set_description(fmt::format("the stored row of {} is damaged", Describe(record)));
+    Report(std::move(difference));
+  }
+
+  void Report(v1::Difference difference) {
+    response_.set_difference_count(response_.difference_count() + 1);
+    open_ += difference.repaired() ? 0 : 1;
+    if (response_.differences_size() == kMaxListedDifferences) return;
+    spdlog::warn("reconciliation: SKU '{}', warehouse '{}', lot '{}': {}", difference.sku(),
+                 difference.warehouse(), difference.lot(), difference.description());
+    *response_.add_differences() = std::move(difference);
+  }
+
+  // Sealing also ends the epoch, so Redis starts again from the mended rows.
+  void Repair(LevelSums flows) {
+    stored::Entry record;
+    record.set_time(Micros(owner_.engine_.monitor().Now()));
+    std::vector<std::string> skus;
+    for (const auto& [sku, first] : wrong_skus_) {
+      skus.push_back(sku);
+      stored::EntryFlow& flow = *record.add_flows();
+      flow.set_kind(stored::FLOW_KIND_REPAIR);
+      flow.set_subject(first.first);
+      flow.set_reference("");
+      flow.set_note(first.second);
+      *flow.mutable_actor() = actor_;
+    }
+    owner_.tables_.LockAllUnits()->Rebuild(skus, std::move(flows), snapshot_->last_flow_id(),
+                                           record);
+    owner_.engine_.monitor().Refresh();
+  }
+
+  Reconciler& owner_;
+  const v1::ReconcileRequest& request_;
+  const std::string_view actor_;
+  v1::ReconcileResponse& response_;
+  const std::unique_ptr<AuditSnapshot> snapshot_;
+  PromisedStock promised_;
+  std::array<std::unique_ptr<LiveStore>, kMaxUnits> redis_;
+  // On this page: each SKU's first wrong level, and what is wrong with it.
+  std::map<std::string, std::pair<Key, std::string>, std::less<>> wrong_skus_;
+  int64_t open_ = 0;
+};
+
+Reconciler::Reconciler(Engine& engine, LiveStoreFactory redis, Journal& journal, Tables& tables,
+                       Audit& audit, const Options& options)
+    : engine_(engine),
+      redis_(std::move(redis)),
+      journal_(journal),
+      tables_(tables),
+      audit_(audit),
+      options_(options),
+      thread_(std::chrono::milliseconds(500), [this](const std::stop_token& stop) {
+        try {
+          if (engine_.monitor().mysql_up()) RunScheduled(stop);
+        } catch (const std::runtime_error& error) {
+          spdlog::warn("the scheduled reconciliation failed: {}", error.what());
+        }
+        UpdateAlert();
+      }) {}
+
+void Reconciler::Run(const v1::ReconcileRequest& request, std::string_view actor,
+                     const std::function<bool()>& cancelled, v1::ReconcileResponse& response) {
+  const std::lock_guard lock(running_);
+  tables_.FlushAll();
+  engine_.monitor().Refresh();
+  const int64_t open =
+      Pass(*this, request, /*from_checkpoint=*/false, actor, response).Run(cancelled);
+  if (!request.skus().empty()) return;
+  if (request.repair()) audit_.ResetCheckpoint();
+  audit_.RecordRun(open);
+  engine_.monitor().Refresh();
+  UpdateAlert();
+}
+
+void Reconciler::RunScheduled(const std::stop_token& stop) {
+  if (options_.interval.count() == 0) return;
+  const std::unique_lock lock(running_, std::try_to_lock);
+  if (!lock || !audit_.ClaimRun(options_.interval)) return;
+  while (!stop.stop_requested() && audit_.AdvanceCheckpoint()) {
+  }
+  v1::ReconcileResponse response;
+  Pass pass(*this, v1::ReconcileRequest::default_instance(), /*from_checkpoint=*/true, {},
+            response);
+  audit_.RecordRun(pass.Run([&] { return stop.stop_requested(); }));
+  engine_.monitor().Refresh();
+}
+
+void Reconciler::UpdateAlert() {
+  const std::shared_ptr<const StoreState> state = engine_.monitor().state();
+  const int64_t open = state->last_reconcile ? state->last_reconcile->open_differences() : 0;
+  Alerts& alerts = engine_.signals().alerts;
+  if (open <= options_.alert_threshold) return alerts.Clear("reconcile");
+  alerts.Raise("reconcile",
+               fmt::format("reconciliation found {} differences: call Reconcile to see them", open),
+               std::chrono::hours(24));
+}
+
+}  // namespace inventoryd
