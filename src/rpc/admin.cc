@@ -1,0 +1,129 @@
+// The operator's RPCs and the health service.
+#include <algorithm>
+
+#include "grpc/health/v1/health.pb.h"
+#include "rpc/api.h"
+
+namespace inventoryd {
+namespace {
+
+using HealthRequest = grpc::health::v1::HealthCheckRequest;
+using HealthResponse = grpc::health::v1::HealthCheckResponse;
+using ServingStatus = HealthResponse::ServingStatus;
+
+ServingStatus HealthOf(const std::string& service, const Monitor& monitor, bool draining) {
+  bool serving = monitor.mysql_up();
+  if (service == "redis") {
+    const std::shared_ptr<const StoreState> state = monitor.state();
+    serving = std::ranges::none_of(state->units, [](const auto& it) { return it.head.sealed; });
+  } else if (service != "mysql") {
+    const auto* pool = google::protobuf::DescriptorPool::generated_pool();
+    if (!service.empty() &&
+        !(service.starts_with("inventory.") && pool->FindServiceByName(service) != nullptr)) {
+      return HealthResponse::SERVICE_UNKNOWN;
+    }
+    serving = serving && !draining;
+  }
+  return serving ? HealthResponse::SERVING : HealthResponse::NOT_SERVING;
+}
+
+class HealthFeed : public Feed {
+ public:
+  explicit HealthFeed(std::function<ServingStatus()> read) : read_(std::move(read)) {}
+
+  bool Next(Message& response) override {
+    const ServingStatus status = read_();
+    static_cast<HealthResponse&>(response).set_status(status);
+    return std::exchange(sent_, status) != status;
+  }
+
+ private:
+  std::function<ServingStatus()> read_;
+  ServingStatus sent_ = HealthResponse::UNKNOWN;
+};
+
+}  // namespace
+
+Api::Api(Engine& engine, Tables& tables, Reports& reports, Reconciler& reconciler, CallStats& stats,
+         std::string version)
+    : engine_(engine),
+      tables_(tables),
+      reports_(reports),
+      reconciler_(reconciler),
+      stats_(stats),
+      version_(std::move(version)) {
+  AddOperations();
+  AddLists();
+  AddAdmin();
+  AddHealth();
+}
+
+void Api::FillStatus(v1::GetStatusResponse& status) {
+  engine_.AddUnitStatus(status);
+  status.set_version(version_);
+  status.set_mysql_reachable(engine_.monitor().mysql_up());
+  for (std::string& alert : engine_.signals().alerts.Open()) status.add_alerts(std::move(alert));
+  if (const auto state = engine_.monitor().state(); state->last_reconcile) {
+    *status.mutable_last_reconcile() = *state->last_reconcile;
+  }
+  stats_.AddTo(*status.mutable_traffic());
+  status.mutable_traffic()->set_borrow_waits(engine_.signals().borrow_waits);
+}
+
+void Api::AddAdmin() {
+  Add<v1::GetStatusRequest>(kReadRole).unary = [this](Exchange& exchange) {
+    status_.Run(exchange, [this, &exchange] {
+      if (engine_.monitor().mysql_up()) engine_.monitor().Refresh();
+      FillStatus(static_cast<v1::GetStatusResponse&>(*exchange.response));
+      exchange.Reply(*exchange.response);
+    });
+  };
+  AddQuery<v1::ReconcileRequest, v1::ReconcileResponse>(
+      kAdminRole, reconciliations_,
+      [this](const auto& request, auto& response, Exchange& exchange) {
+        const auto cancelled = [&] { return draining_ || exchange.deadline < Steady::now(); };
+        reconciler_.Run(request, exchange.actor, cancelled, response);
+        return nullptr;
+      });
+  AddQuery<v1::SetUnitsRequest, v1::SetUnitsResponse>(
+      kAdminRole, queries_, [this](const auto& request, auto&, Exchange&) {
+        engine_.SetUnits(request.units());
+        return nullptr;
+      });
+  AddQuery<v1::GetBucketsRequest, v1::GetBucketsResponse>(
+      kReadRole, queries_, [this](const auto& request, auto& response, Exchange& exchange) {
+        return reports_.ReadBuckets(request.sku(), response)
+                   ? nullptr
+                   : MakeRefusal(exchange.arena, v1::REASON_UNKNOWN_SKU,
+                                 request.sku() + " was never received");
+      });
+}
+
+// gRPC's own health service would start a second set of polling threads.
+void Api::AddHealth() {
+  const auto read = [this](const Message& request) {
+    return [this, service = static_cast<const HealthRequest&>(request).service()] {
+      return HealthOf(service, engine_.monitor(), draining_);
+    };
+  };
+  Handler& health = handlers_[std::string(HealthRequest::descriptor()->full_name())];
+  health.role = kAnyone;
+  health.validate = [](const Message& request) -> std::string {
+    const bool fits =
+        std::ssize(static_cast<const HealthRequest&>(request).service()) <= kMaxIdBytes;
+    return fits ? "" : "service is longer than 128 bytes";
+  };
+  health.unary = [read](Exchange& exchange) {
+    const ServingStatus status = read(*exchange.request)();
+    if (status == HealthResponse::SERVICE_UNKNOWN) {
+      return exchange.Refuse(v1::REASON_UNKNOWN_SERVICE, "there is no such service");
+    }
+    static_cast<HealthResponse&>(*exchange.response).set_status(status);
+    exchange.Reply(*exchange.response);
+  };
+  health.stream = [read](const Message& request) {
+    return std::make_unique<HealthFeed>(read(request));
+  };
+}
+
+}  // namespace inventoryd

@@ -1,0 +1,87 @@
+// The handlers of every RPC.
+#pragma once
+
+#include "domain/validate.h"
+#include "rpc/call_stats.h"
+#include "rpc/task_pool.h"
+#include "store/reports.h"
+#include "workers/reconciler.h"
+
+namespace inventoryd {
+
+// What it is given must outlive it, and it must outlive the server.
+class Api {
+ public:
+  Api(Engine& engine, Tables& tables, Reports& reports, Reconciler& reconciler, CallStats& stats,
+      std::string version);
+
+  const Handlers& handlers() const { return handlers_; }
+  // Health turns NOT_SERVING, and a reconciliation stops.
+  void StartDraining() { draining_ = true; }
+  // As last seen; it does not block.
+  void FillStatus(v1::GetStatusResponse& status);
+
+ private:
+  // Finds the method by its request type.
+  template <class Request>
+  Handler& Add(Role role) {
+    Handler& handler = handlers_[std::string(Request::descriptor()->full_name())];
+    handler.role = role;
+    handler.validate = [](const Message& request) {
+      return Validate(static_cast<const Request&>(request));
+    };
+    return handler;
+  }
+  // `query` fills the response on a pool thread, or returns a refusal.
+  template <class Request, class Response, class Query>
+  Handler& AddQuery(Role role, TaskPool& pool, Query query) {
+    Handler& handler = Add<Request>(role);
+    handler.unary = [this, &pool, query](Exchange& exchange) {
+      if (!engine_.monitor().mysql_up()) {
+        return exchange.Refuse(v1::REASON_UNAVAILABLE, std::string(kMysqlDown));
+      }
+      pool.Run(exchange, [&exchange, query] {
+        const v1::Refusal* refusal = query(static_cast<const Request&>(*exchange.request),
+                                           static_cast<Response&>(*exchange.response), exchange);
+        refusal != nullptr ? exchange.Refuse(*refusal) : exchange.Reply(*exchange.response);
+      });
+    };
+    return handler;
+  }
+
+  // operations.cc
+  template <class Request>
+  Handler& AddOperation(Role role);
+  void AddOperations();
+  void Submit(Exchange& exchange, Request request);
+  void ReplyWithOutcome(Exchange& exchange);
+  void AlertIfDamaged(const v1::Refusal& refusal);
+  void HandleBatch(Exchange& exchange);
+  void ReplyToBatch(Exchange& exchange);
+  void HandleCount(Exchange& exchange);
+  void HandleGetStock(Exchange& exchange);
+
+  // lists.cc
+  template <class Request, class Response>
+  void AddList();
+  void AddLists();
+
+  // admin.cc
+  void AddAdmin();
+  void AddHealth();
+
+  Engine& engine_;
+  Tables& tables_;
+  Reports& reports_;
+  Reconciler& reconciler_;
+  CallStats& stats_;
+  const std::string version_;
+  std::atomic<bool> draining_ = false;
+  Handlers handlers_;
+  TaskPool queries_{4, 256};
+  TaskPool status_{1, 256};
+  TaskPool stale_reads_{1, 4'096};
+  TaskPool reconciliations_{1, 4};
+};
+
+}  // namespace inventoryd

@@ -1,0 +1,58 @@
+// What unary and streaming calls share: their method, and the checks before a handler runs.
+#pragma once
+
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/impl/service_type.h>
+
+#include "rpc/server.h"
+
+namespace inventoryd {
+
+// A tag on a completion queue.
+class Event {
+ public:
+  virtual ~Event() = default;
+  virtual void Occur(bool ok) = 0;
+};
+
+// Serves a service from its descriptor. Requests arrive as bytes, so that one which is refused for
+// load or for its token is never parsed.
+class RawService : public grpc::Service {
+ public:
+  explicit RawService(const google::protobuf::ServiceDescriptor& service);
+  using grpc::Service::RequestAsyncServerStreaming;
+  using grpc::Service::RequestAsyncUnary;
+
+ private:
+  std::deque<std::string> paths_;
+};
+
+struct Gate {
+  const ServerSettings& settings;
+  Server::QueueDelay queue_delay;
+  std::atomic<int64_t> queued = 0;      // The weight of the calls that are in the engine.
+  std::atomic<int64_t> live_calls = 0;  // Those awaiting a request included.
+};
+
+struct Method {
+  Gate& gate;
+  RawService& service;
+  int index;
+  const Handler& handler;
+  const Message& request_prototype;
+  const Message& response_prototype;
+  MethodStats& stats;
+
+  // These return null, or the refusal.
+  v1::Refusal* Authorize(const grpc::ServerContext& context, Arena* arena,
+                         std::string_view& actor) const;
+  v1::Refusal* Parse(grpc::ByteBuffer& bytes, Message& request, Arena* arena) const;
+};
+
+grpc::ByteBuffer ToBytes(const Message& message);
+grpc::Status ToStatus(const v1::Refusal& refusal);
+
+// Waits for the method's next call. That call waits for the one after it, and deletes itself.
+void AwaitUnaryCall(const Method& method, grpc::ServerCompletionQueue& queue);
+
+}  // namespace inventoryd

@@ -1,0 +1,169 @@
+// The RPCs that run as operations in the engine.
+#include "rpc/api.h"
+
+namespace inventoryd {
+namespace {
+
+// Puts an outcome's message, which shares the response's arena, in its place without a copy.
+const Message& Assemble(const Outcome& outcome, Message& empty) {
+  using google::protobuf::FieldDescriptor;
+  const google::protobuf::Descriptor* type = empty.GetDescriptor();
+  const google::protobuf::Descriptor* given =
+      outcome.value ? outcome.value->GetDescriptor() : nullptr;
+  Message& response = given == type ? *outcome.value : empty;
+  for (int index = 0; index < type->field_count(); ++index) {
+    const FieldDescriptor* field = type->field(index);
+    if (given != nullptr && field->message_type() == given) {
+      response.GetReflection()->UnsafeArenaSetAllocatedMessage(&response, outcome.value, field);
+    } else if (outcome.replayed && field->name() == "replayed") {
+      response.GetReflection()->SetBool(&response, field, true);
+    }
+  }
+  return response;
+}
+
+template <class Request>
+Operation Checked(const Request& request, Arena* arena) {
+  Operation operation{&request};
+  if (std::string fault = Validate(request); !fault.empty()) {
+    operation.outcome = MakeRefusal(arena, v1::REASON_INVALID_REQUEST, std::move(fault));
+  }
+  return operation;
+}
+
+Operation OperationOf(const v1::Operation& given, Arena* arena) {
+  if (given.has_freeze()) return Checked(given.freeze(), arena);
+  if (given.has_confirm()) return Checked(given.confirm(), arena);
+  if (given.has_release()) return Checked(given.release(), arena);
+  return {.outcome = MakeRefusal(arena, v1::REASON_INVALID_REQUEST,
+                                 "the operation is not a freeze, a confirm or a release")};
+}
+
+}  // namespace
+
+void Api::ReplyWithOutcome(Exchange& exchange) {
+  const Outcome& outcome = exchange.only_operation.outcome;
+  if (outcome.refusal == nullptr) return exchange.Reply(Assemble(outcome, *exchange.response));
+  AlertIfDamaged(*outcome.refusal);
+  exchange.Refuse(*outcome.refusal);
+}
+
+void Api::AlertIfDamaged(const v1::Refusal& refusal) {
+  if (refusal.reason() != v1::REASON_DAMAGED_DATA) return;
+  engine_.signals().alerts.Raise(refusal.message(), refusal.message(), std::chrono::minutes(5));
+}
+
+void Api::Submit(Exchange& exchange, Request request) {
+  exchange.only_operation.request = request;
+  exchange.operations = {&exchange.only_operation, 1};
+  if (!exchange.on_done) exchange.on_done = [this](Exchange& done) { ReplyWithOutcome(done); };
+  engine_.Submit(exchange);
+}
+
+void Api::HandleBatch(Exchange& exchange) {
+  const auto& given = static_cast<const v1::BatchRequest&>(*exchange.request).operations();
+  auto& operations = *Arena::Create<std::vector<Operation>>(exchange.arena);
+  operations.reserve(given.size());
+  for (const v1::Operation& next : given) operations.push_back(OperationOf(next, exchange.arena));
+  exchange.operations = operations;
+  exchange.on_done = [this](Exchange& done) { ReplyToBatch(done); };
+  engine_.Submit(exchange);
+}
+
+void Api::ReplyToBatch(Exchange& exchange) {
+  auto& response = static_cast<v1::BatchResponse&>(*exchange.response);
+  response.mutable_results()->Reserve(static_cast<int>(exchange.operations.size()));
+  std::array<int64_t, v1::Reason_ARRAYSIZE> counts{};
+  for (const Operation& operation : exchange.operations) {
+    const Outcome& outcome = operation.outcome;
+    v1::Result& result = *response.add_results();
+    if (outcome.refusal == nullptr) {
+      result.unsafe_arena_set_allocated_reservation(static_cast<v1::Reservation*>(outcome.value));
+      result.set_replayed(outcome.replayed);
+      ++counts[0];
+      continue;
+    }
+    if (outcome.refusal->reason() == v1::REASON_UNAVAILABLE)
+      return exchange.Refuse(*outcome.refusal);
+    AlertIfDamaged(*outcome.refusal);
+    result.unsafe_arena_set_allocated_refusal(outcome.refusal);
+    ++counts[outcome.refusal->reason()];
+  }
+  for (size_t reason = 0; reason < counts.size(); ++reason) {
+    if (counts[reason] > 0) stats_.batch_operations[reason] += counts[reason];
+  }
+  exchange.Reply(response);
+}
+
+void Api::HandleCount(Exchange& exchange) {
+  auto* count = Arena::Create<CountWithHistory>(exchange.arena);
+  count->request = static_cast<const v1::CountRequest*>(exchange.request);
+  if (!count->request->has_as_of() || !engine_.monitor().mysql_up()) return Submit(exchange, count);
+  queries_.Run(exchange, [this, &exchange, count] {
+    // An entry is planned a moment before it is appended.
+    constexpr std::chrono::seconds kPlanToAppend(10);
+    const Time as_of = ToTime(count->request->as_of());
+    const std::shared_ptr<const StoreState> state = engine_.monitor().state();
+    const auto may_lack_flows = [&](const StoreState::Unit& unit) {
+      return state->now - unit.flush_delay < as_of + kPlanToAppend;
+    };
+    if (std::ranges::any_of(state->units, may_lack_flows)) tables_.FlushAll();
+    count->past = reports_.ReadPast(*count->request, as_of);
+    Submit(exchange, count);
+  });
+}
+
+void Api::HandleGetStock(Exchange& exchange) {
+  const auto* request = static_cast<const v1::GetStockRequest*>(exchange.request);
+  if (!request->allow_stale()) return Submit(exchange, request);
+  exchange.on_done = [this](Exchange& done) {
+    Outcome& outcome = done.only_operation.outcome;
+    if (outcome.refusal == nullptr || outcome.refusal->reason() != v1::REASON_UNAVAILABLE) {
+      return ReplyWithOutcome(done);
+    }
+    stale_reads_.Run(done, [this, &done, &outcome] {
+      engine_.stale_reader().Read(done.only_operation, done.arena);
+      if (outcome.refusal == nullptr)
+        static_cast<v1::GetStockResponse*>(outcome.value)->set_stale(true);
+      ReplyWithOutcome(done);
+    });
+  };
+  Submit(exchange, request);
+}
+
+template <class RequestMessage>
+Handler& Api::AddOperation(Role role) {
+  Handler& handler = Add<RequestMessage>(role);
+  handler.queued = true;
+  if constexpr (std::is_constructible_v<Request, const RequestMessage*>) {
+    handler.unary = [this](Exchange& exchange) {
+      Submit(exchange, static_cast<const RequestMessage*>(exchange.request));
+    };
+  }
+  return handler;
+}
+
+void Api::AddOperations() {
+  AddOperation<v1::FreezeRequest>(kOrdersRole);
+  AddOperation<v1::ConfirmRequest>(kOrdersRole);
+  AddOperation<v1::ReleaseRequest>(kOrdersRole);
+  AddOperation<v1::AmendRequest>(kOrdersRole);
+  AddOperation<v1::ShipRequest>(kOrdersRole);
+  AddOperation<v1::ReturnRequest>(kOrdersRole);
+  AddOperation<v1::BatchRequest>(kOrdersRole).unary = [this](Exchange& it) { HandleBatch(it); };
+  AddOperation<v1::GetReservationRequest>(kReadRole);
+  AddOperation<v1::GetStockRequest>(kReadRole).unary = [this](Exchange& it) { HandleGetStock(it); };
+
+  AddOperation<v1::ReceiveRequest>(kWarehouseRole);
+  AddOperation<v1::AdjustRequest>(kWarehouseRole);
+  AddOperation<v1::CountRequest>(kWarehouseRole).unary = [this](Exchange& it) { HandleCount(it); };
+  AddOperation<v1::CreateTransferRequest>(kWarehouseRole);
+  AddOperation<v1::AdvanceTransferRequest>(kWarehouseRole);
+  AddOperation<v1::GetTransferRequest>(kReadRole);
+  AddOperation<v1::UpdateWarehouseRequest>(kWarehouseRole);
+  AddOperation<v1::UpdateSkuPolicyRequest>(kWarehouseRole);
+  AddOperation<v1::GetSkuPolicyRequest>(kReadRole);
+  AddOperation<v1::BlockLotRequest>(kWarehouseRole);
+}
+
+}  // namespace inventoryd

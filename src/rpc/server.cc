@@ -1,0 +1,119 @@
+#include "rpc/server.h"
+
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+
+#include "grpc/health/v1/health.pb.h"
+#include "inventory/v1/inventory.pb.h"
+#include "rpc/streams.h"
+#include "store/chain.h"
+
+namespace inventoryd {
+namespace {
+
+constexpr int kMaxRequestBytes = 8 << 20;
+constexpr int kMaxStreamsPerConnection = 2'048;
+// Calls that each method awaits ahead; more would only leave the cache.
+constexpr int kCallsAwaited = 16;
+constexpr std::chrono::seconds kDrainTime(8);
+
+std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const ServerSettings& settings) {
+  if (settings.tls_certificate.empty()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options(
+      settings.tls_client_authority.empty()
+          ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
+          : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  options.pem_root_certs = settings.tls_client_authority;
+  options.pem_key_cert_pairs.push_back({settings.tls_key, settings.tls_certificate});
+  return grpc::SslServerCredentials(options);
+}
+
+std::vector<const google::protobuf::ServiceDescriptor*> AllServices() {
+  // A file of services alone has no other symbol that would make the linker keep it.
+  [[maybe_unused]] static const void* volatile const keep =
+      &descriptor_table_inventory_2fv1_2finventory_2eproto;
+  std::vector<const google::protobuf::ServiceDescriptor*> services;
+  for (const auto* file : {google::protobuf::DescriptorPool::generated_pool()->FindFileByName(
+                               "inventory/v1/inventory.proto"),
+                           grpc::health::v1::HealthCheckRequest::descriptor()->file()}) {
+    for (int index = 0; index < file->service_count(); ++index) {
+      services.push_back(file->service(index));
+    }
+  }
+  return services;
+}
+
+void Serve(grpc::ServerCompletionQueue& queue) {
+  void* tag = nullptr;
+  for (bool ok = false; queue.Next(&tag, &ok);) static_cast<Event*>(tag)->Occur(ok);
+}
+
+}  // namespace
+
+struct Server::Parts {
+  Gate gate;
+  std::deque<RawService> services;
+  std::deque<Method> methods;
+  std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues;
+  std::unique_ptr<grpc::Server> server;
+  Streams streams;
+  std::vector<std::jthread> threads;
+};
+
+Server::Server(const ServerSettings& settings, const Handlers& handlers, QueueDelay queue_delay,
+               CallStats& stats)
+    : parts_(new Parts{{settings, std::move(queue_delay)}}) {
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  grpc::ServerBuilder builder;
+  builder.AddListeningPort(settings.listen.ToString(), CredentialsOf(settings));
+  builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxStreamsPerConnection);
+  // Otherwise a second daemon on the same port would silently take some of the connections.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  // The engine drops overdue calls itself, without a timer for each.
+  builder.AddChannelArgument("grpc.enable_deadline_checking", 0);
+
+  std::vector<bool> streaming;
+  auto* factory = google::protobuf::MessageFactory::generated_factory();
+  for (const google::protobuf::ServiceDescriptor* descriptor : AllServices()) {
+    RawService& service = parts_->services.emplace_back(*descriptor);
+    builder.RegisterService(&service);
+    for (int index = 0; index < descriptor->method_count(); ++index) {
+      const google::protobuf::MethodDescriptor& method = *descriptor->method(index);
+      parts_->methods.push_back({parts_->gate, service, index,
+                                 handlers.at(std::string(method.input_type()->full_name())),
+                                 *factory->GetPrototype(method.input_type()),
+                                 *factory->GetPrototype(method.output_type()),
+                                 stats.methods[std::string(method.name())]});
+      streaming.push_back(method.server_streaming());
+    }
+  }
+  const unsigned threads = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U);
+  while (parts_->queues.size() < threads) parts_->queues.push_back(builder.AddCompletionQueue());
+  parts_->server = builder.BuildAndStart();
+  if (!parts_->server) {
+    throw SetupError(
+        fmt::format("listen: cannot serve on {}: the address is in use or not of this "
+                    "machine{}",
+                    settings.listen.ToString(),
+                    settings.tls_key.empty() ? "" : ", or tls-cert or tls-key is bad"));
+  }
+  for (const auto& queue : parts_->queues) {
+    for (size_t index = 0; index < parts_->methods.size(); ++index) {
+      if (streaming[index]) parts_->streams.AwaitCall(parts_->methods[index], *queue);
+      for (int call = 0; call < kCallsAwaited && !streaming[index]; ++call) {
+        AwaitUnaryCall(parts_->methods[index], *queue);
+      }
+    }
+    parts_->threads.emplace_back(Serve, std::ref(*queue));
+  }
+}
+
+Server::~Server() {
+  parts_->streams.EndAll();
+  parts_->server->Shutdown(std::chrono::system_clock::now() + kDrainTime);
+  while (parts_->gate.live_calls > 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  for (const auto& queue : parts_->queues) queue->Shutdown();
+}
+
+}  // namespace inventoryd

@@ -1,0 +1,33 @@
+// The gRPC server. Its threads parse, check and hand over; they never wait on a store.
+#pragma once
+
+#include "rpc/call_stats.h"
+#include "rpc/exchange.h"
+#include "store/address.h"
+
+namespace inventoryd {
+
+struct ServerSettings {
+  Endpoint listen;
+  std::string tls_certificate;  // These three hold PEM text.
+  std::string tls_key;
+  std::string tls_client_authority;
+  Tokens tokens;
+  int64_t max_queue = 50'000;
+};
+
+class Server {
+ public:
+  using QueueDelay = std::function<Steady::duration(Steady::time_point now)>;
+  // Serves at once. Throws SetupError. What it is given must outlive it.
+  Server(const ServerSettings& settings, const Handlers& handlers, QueueDelay queue_delay,
+         CallStats& stats);
+  // Finishes the calls in flight.
+  ~Server();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace inventoryd

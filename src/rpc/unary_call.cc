@@ -1,0 +1,105 @@
+#include <grpcpp/support/async_unary_call.h>
+
+#include "rpc/method.h"
+
+namespace inventoryd {
+namespace {
+
+// In lines, as max-queue counts them: gRPC's state for one call, and a line's size on the wire.
+constexpr int64_t kCallWeight = 8;
+constexpr size_t kBytesPerLine = 48;
+
+class UnaryCall final : public Event, public Exchange {
+ public:
+  UnaryCall(const Method& method, grpc::ServerCompletionQueue& queue)
+      : method_(method), queue_(queue), arena_(ArenaIn(first_block_)) {
+    ++method.gate.live_calls;
+    arena = &arena_;
+    method.service.RequestAsyncUnary(method.index, &context_, &bytes_, &responder_, &queue, &queue,
+                                     static_cast<Event*>(this));
+  }
+
+  void Occur(bool ok) override {
+    if (!ok || std::exchange(started_, true)) {
+      Gate& gate = method_.gate;
+      delete this;
+      --gate.live_calls;
+      return;
+    }
+    AwaitUnaryCall(method_, queue_);
+    if (const v1::Refusal* refusal = Admit()) return Refuse(*refusal);
+    method_.handler.unary(*this);
+  }
+
+  void Reply(const Message& message) override {
+    const grpc::ByteBuffer bytes = ToBytes(message);
+    Count(v1::REASON_UNSPECIFIED);
+    responder_.Finish(bytes, grpc::Status::OK, static_cast<Event*>(this));
+  }
+
+  void Refuse(const v1::Refusal& refusal) override {
+    Count(refusal.reason());
+    responder_.FinishWithError(ToStatus(refusal), static_cast<Event*>(this));
+  }
+
+ private:
+  static google::protobuf::ArenaOptions ArenaIn(std::span<char> block) {
+    google::protobuf::ArenaOptions options;
+    options.initial_block = block.data();
+    options.initial_block_size = block.size();
+    options.start_block_size = 1 << 10;
+    options.max_block_size = 64 << 10;
+    return options;
+  }
+
+  v1::Refusal* Admit() {
+    arrived_ = Steady::now();
+    if (const auto due = context_.deadline(); due != std::chrono::system_clock::time_point::max()) {
+      deadline = arrived_ + std::min<Steady::duration>(due - std::chrono::system_clock::now(),
+                                                       std::chrono::hours(24));
+    }
+    if (v1::Refusal* refusal = method_.Authorize(context_, arena, actor)) return refusal;
+    if (method_.handler.queued && !JoinQueue()) {
+      return MakeRefusal(arena, v1::REASON_UNAVAILABLE, "the daemon is overloaded");
+    }
+    Message* parsed = method_.request_prototype.New(arena);
+    request = parsed;
+    response = method_.response_prototype.New(arena);
+    return method_.Parse(bytes_, *parsed, arena);
+  }
+
+  // A call that would most likely time out in the queue is refused now, so that under overload the
+  // work goes to calls whose callers will still be there.
+  bool JoinQueue() {
+    Gate& gate = method_.gate;
+    weight_ = kCallWeight + static_cast<int64_t>(bytes_.Length() / kBytesPerLine);
+    const int64_t ahead = gate.queued.fetch_add(weight_);
+    return ahead == 0 || (ahead + weight_ <= gate.settings.max_queue &&
+                          gate.queue_delay(arrived_) <= (deadline - arrived_) / 2);
+  }
+
+  void Count(v1::Reason reason) {
+    method_.gate.queued -= weight_;
+    ++method_.stats.calls[reason];
+    method_.stats.seconds.Add(std::chrono::duration<double>(Steady::now() - arrived_).count());
+  }
+
+  const Method& method_;
+  grpc::ServerCompletionQueue& queue_;
+  grpc::ServerContext context_;
+  grpc::ByteBuffer bytes_;
+  grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> responder_{&context_};
+  alignas(std::max_align_t) std::array<char, 768> first_block_;
+  Arena arena_;
+  Steady::time_point arrived_;
+  int64_t weight_ = 0;
+  bool started_ = false;
+};
+
+}  // namespace
+
+void AwaitUnaryCall(const Method& method, grpc::ServerCompletionQueue& queue) {
+  new UnaryCall(method, queue);
+}
+
+}  // namespace inventoryd
