@@ -1,0 +1,96 @@
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "app/logging.h"
+#include "app/metrics.h"
+#include "app/settings.h"
+#include "workers/expirer.h"
+#include "workers/flusher.h"
+
+namespace inventoryd {
+namespace {
+
+// Blocked in every thread, so that only those who wait for them get them.
+sigset_t BlockStopSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+void Serve(const Settings& settings, MysqlStores& mysql, const sigset_t& stop_signals) {
+  const LiveStoreFactory redis = MakeRedisStores(settings.redis, mysql.store_id);
+  Engine engine(redis, *mysql.journal, *mysql.tables, settings.engine);
+  const Flusher flusher(*mysql.journal, *mysql.tables, engine.monitor(), engine.signals().alerts);
+  const Expirer expirer(engine, *mysql.tables);
+  Reconciler reconciler(engine, redis, *mysql.journal, *mysql.tables, *mysql.audit,
+                        settings.reconciler);
+  engine.AwaitFirstMode();
+
+  CallStats stats;
+  Api api(engine, *mysql.tables, *mysql.reports, reconciler, stats, INVENTORYD_VERSION);
+  const Server server(
+      settings.server, api.handlers(), [&](auto now) { return engine.QueueDelay(now); }, stats);
+  std::optional<Metrics> metrics;
+  if (settings.metrics_listen)
+    metrics.emplace(*settings.metrics_listen, api, stats, engine.signals());
+  spdlog::info("inventoryd {} is serving on {}", INVENTORYD_VERSION,
+               settings.server.listen.ToString());
+
+  int signal = 0;
+  sigwait(&stop_signals, &signal);
+  spdlog::info("stopping: finishing the calls in flight");
+  api.StartDraining();
+}
+
+void Run(Settings settings) {
+  constexpr timespec kRetryPause{0, 500'000'000};
+  std::signal(SIGPIPE, SIG_IGN);  // hiredis does not suppress it.
+  const sigset_t stop_signals = BlockStopSignals();
+  std::optional<MysqlStores> mysql;
+  do {
+    try {
+      mysql = OpenMysql(settings.mysql);
+      Serve(settings, *mysql, stop_signals);
+      break;
+    } catch (const MysqlError& error) {
+      mysql.reset();
+      if (!std::exchange(settings.engine.monitor.starts_after_outage, true)) {
+        spdlog::warn("waiting for MySQL: {}", error.what());
+      }
+    }
+  } while (sigtimedwait(&stop_signals, nullptr, &kRetryPause) < 0);
+  try {
+    if (mysql) mysql->tables->FlushAll();
+  } catch (const MysqlError& error) {
+    spdlog::warn("the journal keeps what is not flushed yet: {}", error.what());
+  }
+  spdlog::info("stopped");
+}
+
+}  // namespace
+}  // namespace inventoryd
+
+int main(int count, char** arguments) {
+  using namespace inventoryd;
+  std::optional<Settings> settings;
+  try {
+    settings = ReadSettings(std::span(arguments, count).subspan(1));
+    if (settings && settings->only_check) std::cout << "The settings are valid.\n";
+    if (!settings || settings->only_check) return 0;
+  } catch (const std::exception& error) {
+    std::cerr << "inventoryd: " << error.what() << '\n';
+    return 2;
+  }
+  try {
+    StartLogging(settings->log_level, settings->log_format);
+    Run(std::move(*settings));
+  } catch (const std::exception& error) {
+    spdlog::error("{}", error.what());
+    return 1;
+  }
+}
