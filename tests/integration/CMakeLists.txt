@@ -6,6 +6,7 @@ add_executable(integration_tests
   fixture.cc
   lifecycle_test.cc
   load_test.cc
+  maintenance_test.cc
   metrics_test.cc
   mysql_outage_test.cc
   random_requests_test.cc

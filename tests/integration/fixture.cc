@@ -98,6 +98,13 @@ std::vector<std::string> LinesOf(const std::string& text) {
   return absl::StrSplit(text, '\n', absl::SkipEmpty());
 }
 
+std::string ManualLine(const std::string& start) {
+  const std::string manual = ReadFile(SOURCE_FOLDER "/docs/operations.md");
+  const size_t at = manual.find(start);
+  if (at == std::string::npos) throw std::runtime_error("the manual lacks " + start);
+  return manual.substr(at, manual.find('\n', at) - at);
+}
+
 std::map<std::string, double> Scrape(int port) {
   const FileDescriptor connection = ConnectToLoopback(port);
   const std::string request = "GET /metrics HTTP/1.0\r\n\r\n";

@@ -63,6 +63,8 @@ std::string Totals(const Client& client, const std::string& sku);
 void ExpectSale(const Client& client, const std::string& sku = "tea");
 
 std::vector<std::string> LinesOf(const std::string& text);
+// The line of docs/operations.md from `start` on, so that tests run what operators will copy.
+std::string ManualLine(const std::string& start);
 
 // The samples at /metrics, by their text, such as `inventoryd_unit_on_redis{unit="0"}`.
 std::map<std::string, double> Scrape(int port);

@@ -28,12 +28,7 @@ TEST_F(RedisLogin, WrongPasswordServesOnMysqlAndSaysWhy) {
 }
 
 TEST_F(RedisLogin, TheDocumentedAclIsEnough) {
-  const std::string manual = ReadFile(SOURCE_FOLDER "/docs/operations.md");
-  const size_t start = manual.find("user inventoryd on >PASSWORD");
-  ASSERT_NE(start, std::string::npos);
-  const RedisServer guarded(
-      {.password = "other", .config = manual.substr(start, manual.find('\n', start) - start)});
-
+  const RedisServer guarded({.password = "other", .config = ManualLine("user inventoryd on")});
   Daemon daemon(OptionsFor("redis://inventoryd:PASSWORD@" + guarded.address() + "/3"));
   ExpectSaleOnRedis(daemon.client(), guarded, "tea");
   daemon.client().AwaitFlushed();
