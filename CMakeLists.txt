@@ -10,6 +10,7 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(src)
+add_subdirectory(packaging)
 
 if(INVENTORYD_TESTS)
   enable_testing()

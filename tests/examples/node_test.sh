@@ -11,4 +11,4 @@ npm run build
 start_scratch_stores
 address=127.0.0.1:$(free_port)
 start_daemon "$build" "$address"
-INVENTORYD_SERVER=$address npm test
+INVENTORY_SERVER=$address npm test

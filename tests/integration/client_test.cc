@@ -40,9 +40,12 @@ class ClientLibrary : public Integration {
 TEST_F(ClientLibrary, RepeatsACallWhoseReplyWasLost) {
   api::FreezeRequest request = FreezeOf("lost-order", "tea");
   // Longer than the 256 KB that gRPC keeps for a retry by default.
-  const std::string long_sku(128, 'x');
+  const std::string long_sku(120, 'x');
   daemon.client().Receive(ReceiveOf(long_sku, 2000)).ThrowIfFailed();
-  for (int i = 1; i < 2000; ++i) *request.add_lines() = FreezeOf("", long_sku).lines(0);
+  api::Line line = FreezeOf("", long_sku).lines(0);
+  line.set_warehouse("default");
+  for (int i = 1; i < 2000; ++i) *request.add_lines() = line;
+  ASSERT_GT(request.ByteSizeLong(), 256 << 10);
   LoseFirstReplyOn("lost-order");
 
   const auto reply = Connect().Freeze(request);

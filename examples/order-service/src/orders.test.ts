@@ -1,4 +1,4 @@
-// Needs a daemon at INVENTORYD_SERVER.
+// Needs a daemon at INVENTORY_SERVER.
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -9,8 +9,8 @@ import { api, call, connect } from "./inventory";
 import { orderService } from "./orders";
 
 test("orders are held, paid and cancelled, each once", async (t) => {
-  const daemon = process.env.INVENTORYD_SERVER;
-  assert.ok(daemon, "set INVENTORYD_SERVER");
+  const daemon = process.env.INVENTORY_SERVER;
+  assert.ok(daemon, "set INVENTORY_SERVER");
   const inventory = connect(api.InventoryService, daemon);
   const warehouse = connect(api.WarehouseService, daemon);
   const service = orderService(inventory).listen(0, "127.0.0.1");
