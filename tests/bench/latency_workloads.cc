@@ -33,7 +33,7 @@ void Overload(Bench& bench, const std::string& kind, int batch, const Pace& peak
   const std::string name = "Overload, " + kind + ": ";
   const double offered = static_cast<double>(flooded.load.offered) / peak_pace.duration.count();
   bench.Add(peak.Rate(name + "peak"));
-  bench.Add({name + "load that the daemon let in", offered / peak.load.Rate(), "x peak"});
+  bench.Add({name + "load that reached the daemon", offered / peak.load.Rate(), "x peak"});
   bench.Add(flooded.Rate(name + "answered in time"));
   bench.Add({name + "answered in time, of the peak", 100 * flooded.load.Rate() / peak.load.Rate(),
              "%", AtLeast(80)});

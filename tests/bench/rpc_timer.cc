@@ -1,5 +1,7 @@
 #include "bench/rpc_timer.h"
 
+#include <google/protobuf/generated_message_reflection.h>
+
 #include <algorithm>
 #include <memory>
 
@@ -10,9 +12,10 @@ using google::protobuf::Message;
 using google::protobuf::MethodDescriptor;
 
 std::vector<const MethodDescriptor*> Methods() {
+  // The file has no messages, so only a mention of its table makes the linker keep it.
   const google::protobuf::FileDescriptor* file =
-      api::FreezeRequest::descriptor()->file()->pool()->FindFileByName(
-          "inventory/v1/inventory.proto");
+      google::protobuf::DescriptorPool::generated_pool()->FindFileByName(
+          descriptor_table_inventory_2fv1_2finventory_2eproto.filename);
   std::vector<const MethodDescriptor*> methods;
   for (int service = 0; service < file->service_count(); ++service) {
     for (int method = 0; method < file->service(service)->method_count(); ++method) {
