@@ -128,8 +128,7 @@ class CountPass {
       return file_.problems.Add(row.line, Printable(result.refusal().message()));
     }
     // In a dry run, each request that names a new SKU would be the one to create it.
-    if (result.created_sku() &&
-        (!settings_.dry_run() || index == 0 || !SameSku(file_.rows[index - 1].level, row.level))) {
+    if (result.created_sku() && (index == 0 || !SameSku(file_.rows[index - 1].level, row.level))) {
       tally_.new_skus.push_back(static_cast<uint32_t>(index));
     }
     if (result.superseded()) {
@@ -233,7 +232,12 @@ ExitCode Import(const SessionOptions& connection, const ImportOptions& options) 
       CheckNewLots(session, file);
     }
   }
-  if (sound() && !options.dry_run) report.tally = count(/*dry_run=*/false);
+  if (sound() && !options.dry_run) {
+    // The check knows best which SKUs are new, since a retried request comes back as a repeat.
+    std::vector<uint32_t> new_skus = std::move(report.tally.new_skus);
+    report.tally = count(/*dry_run=*/false);
+    report.tally.new_skus = std::move(new_skus);
+  }
   report.Show(session.json());
   return sound() ? ExitCode::kOk : ExitCode::kBadInput;
 }

@@ -44,10 +44,11 @@ TEST_F(Commands, AWriteWithNoAnswerNamesTheIdThatRepeatsIt) {
                                                                   : Proxy::Action::kPass;
   });
   const RunResult lost =
-      RunProgram(CtlCommand(proxy.address(), {"receive", "oolong=5", "--timeout", "2s"}));
+      RunProgram(CtlCommand(proxy.address(), {"receive", "oolong=5", "--timeout", "3s"}));
   ASSERT_THAT(lost, Ends(3, "--request-id ctl-"));
   const size_t begin = lost.err.find("ctl-");
   const std::string id = lost.err.substr(begin, lost.err.find('.', begin) - begin);
+  Await("the first attempt", [&] { return Totals("oolong") == "5/0/0"; });
   EXPECT_THAT(Ok({"receive", "oolong=5", "--request-id", id}), HasSubstr("already done"));
   EXPECT_EQ(Totals("oolong"), "5/0/0");
 }
