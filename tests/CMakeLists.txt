@@ -8,6 +8,7 @@ function(inventoryd_test_target target)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(engine)
 add_subdirectory(scenarios)
 add_subdirectory(model)
 add_subdirectory(faults)

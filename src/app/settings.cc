@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <arpa/inet.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <fstream>
@@ -71,13 +72,20 @@ void Declare(CLI::App& app, Given& given, Settings& settings) {
 
 // As flags that stand before the real ones. CLI11's own variables would rank below the file.
 std::vector<std::string> FromEnvironment(const CLI::App& app) {
+  constexpr std::string_view kPrefix = "INVENTORYD_";
   std::vector<std::string> flags;
-  for (const CLI::Option* option : app.get_options()) {
-    const std::string& name = option->get_single_name();
-    const std::string variable =
-        "INVENTORYD_" + absl::AsciiStrToUpper(absl::StrReplaceAll(name, {{"-", "_"}}));
-    const char* value = std::getenv(variable.c_str());
-    if (value != nullptr && *value != '\0') flags.push_back(fmt::format("--{}={}", name, value));
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    const std::string variable = text.substr(0, text.find('='));
+    // Kubernetes sets such variables for every service whose name starts with "inventoryd".
+    if (!variable.starts_with(kPrefix) || variable.find("_PORT") != text.npos ||
+        variable.find("_SERVICE_") != text.npos) {
+      continue;
+    }
+    const std::string flag = "--" + absl::AsciiStrToLower(absl::StrReplaceAll(
+                                        variable.substr(kPrefix.size()), {{"_", "-"}}));
+    if (app.get_option_no_throw(flag) == nullptr) throw SetupError("unknown variable " + variable);
+    if (text.size() > variable.size() + 1) flags.push_back(flag + text.substr(variable.size()));
   }
   return flags;
 }

@@ -123,14 +123,14 @@ class Counting {
 
   // Every count so far was true no later than this one, so its correction belongs to the past.
   int64_t Past(const v1::CountLine& line, const Key& key, const stored::SkuLevel& level) const {
-    const auto found = past_.find(key);
-    const PastLevel past = found != past_.end() ? found->second : PastLevel{};
+    const auto found = past_->find(key);
+    const PastLevel past = found != past_->end() ? found->second : PastLevel{};
     return past.unsold + level.counted_difference() + (line.has_on_hand() ? past.unshipped : 0);
   }
 
   Tx& tx_;
   const v1::CountRequest& request_;
-  const TextMap<PastLevel>& past_;
+  const std::optional<TextMap<PastLevel>>& past_;
   CatalogEdit catalog_;
   Time time_;
   TextSet counted_in_lots_;
@@ -156,6 +156,10 @@ Outcome Run(Tx& tx, const CountWithHistory& count) {
   }
   if (request.has_as_of() && ToTime(request.as_of()) > tx.now().time + kClockSkew) {
     return Refuse(tx, v1::REASON_INVALID_REQUEST, "as_of lies in the future");
+  }
+
+  if (request.has_as_of() && !count.past) {
+    return Refuse(tx, v1::REASON_STALE_COUNT, "the flows since as_of are archived: count again");
   }
 
   tx.Refer(request.request_id(), request.note());

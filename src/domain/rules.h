@@ -24,7 +24,8 @@ struct PastLevel {
 };
 struct CountWithHistory {
   const v1::CountRequest* request = nullptr;
-  TextMap<PastLevel> past;  // By level key; absent levels had nothing.
+  // By level key; absent levels had nothing. Empty if the flows since then are archived.
+  std::optional<TextMap<PastLevel>> past;
 };
 
 // Reads one unit's counters and records as they are. It has no rule, only results.

@@ -321,7 +321,7 @@ class MysqlReports : public Reports {
     return !rows.levels.empty();
   }
 
-  TextMap<PastLevel> ReadPast(const v1::CountRequest& request, Time as_of) override {
+  std::optional<TextMap<PastLevel>> ReadPast(const v1::CountRequest& request, Time as_of) override {
     const MysqlPool::Lease connection = pool_->Take();
     SkuRowsById skus;
     for (const v1::CountLine& line : request.lines()) skus[line.sku()];
@@ -330,10 +330,14 @@ class MysqlReports : public Reports {
     Sql sql(*connection);
     (sql << kBeginSnapshot).Run();
     const int64_t last_before = LastFlowBefore(sql, as_of + std::chrono::microseconds(1));
+    bool archived = false;
+    sql << "SELECT kind='archive' FROM inventory_log WHERE flow_id>" << last_before
+        << " ORDER BY flow_id LIMIT 1" << [&](Row& row) { archived = row.Int() != 0; };
     LevelSums since;
     SelectSkus(sql, skus);
     SelectFlowSums(sql, ids, last_before, since, " AND kind<>'count'");
     (sql << "COMMIT").Run();
+    if (archived) return std::nullopt;
     TextMap<PastLevel> past;
     for (auto& [id, rows] : skus) {
       stored::Sku sku;

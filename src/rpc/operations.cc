@@ -98,7 +98,10 @@ void Api::ReplyToBatch(Exchange& exchange) {
 void Api::HandleCount(Exchange& exchange) {
   auto* count = Arena::Create<CountWithHistory>(exchange.arena);
   count->request = static_cast<const v1::CountRequest*>(exchange.request);
-  if (!count->request->has_as_of() || !engine_.monitor().mysql_up()) return Submit(exchange, count);
+  if (!count->request->has_as_of()) return Submit(exchange, count);
+  if (!engine_.monitor().mysql_up()) {
+    return exchange.Refuse(v1::REASON_UNAVAILABLE, std::string(kMysqlDown));
+  }
   queries_.Run(exchange, [this, &exchange, count] {
     // An entry is planned a moment before it is appended.
     constexpr std::chrono::seconds kPlanToAppend(10);

@@ -1,0 +1,87 @@
+// Whole engines in this process under concurrent calls. It is the test that ThreadSanitizer runs.
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "engine/rig.h"
+#include "workers/expirer.h"
+#include "workers/flusher.h"
+#include "workers/reconciler.h"
+
+namespace inventoryd {
+namespace {
+
+struct InProcessDaemon {
+  explicit InProcessDaemon(Stores& stores)
+      : mysql(OpenMysql(ParseMysqlUrl(test::SharedMysql().Url(stores.database)))),
+        engine(stores.live, *mysql.journal, *mysql.tables, {.id_filter_bytes = 4'096}),
+        flusher(*mysql.journal, *mysql.tables, engine.monitor(), engine.signals().alerts),
+        expirer(engine, *mysql.tables),
+        reconciler(engine, stores.live, *mysql.journal, *mysql.tables, *mysql.audit,
+                   {.interval = std::chrono::seconds(1)}) {
+    engine.AwaitFirstMode();
+  }
+
+  template <class Given>
+  v1::Reason Do(const Given& request) {
+    while (true) {
+      OneJob job(&request);
+      engine.Submit(job.call);
+      job.call.Wait();
+      if (job.reason() != v1::REASON_UNAVAILABLE) return job.reason();
+    }
+  }
+
+  MysqlStores mysql;
+  Engine engine;
+  Flusher flusher;
+  Expirer expirer;
+  Reconciler reconciler;
+};
+
+class TwoEngines : public testing::TestWithParam<int>, public Stores {};
+
+TEST_P(TwoEngines, SellExactlyTheStockThroughALossOfRedis) {
+  constexpr int kStock = 600;
+  std::array<InProcessDaemon, 2> daemons{InProcessDaemon(*this), InProcessDaemon(*this)};
+  daemons[0].engine.SetUnits(GetParam());
+  daemons[0].Do(ReceiveOf("in", "tea", kStock));
+  daemons[0].engine.AwaitFirstMode();
+
+  std::atomic<int> sold = 0;
+  const auto buy = [&](int buyer) {
+    std::mt19937 random(buyer);
+    v1::GetStockRequest look;
+    look.add_skus("tea");
+    for (int order = 0;; ++order) {
+      const std::string id = fmt::format("{}-{}", buyer, order);
+      if (daemons[random() % 2].Do(FreezeOf(id, "tea", 1)) != 0) return;
+      if (random() % 4 == 0) {
+        EXPECT_EQ(daemons[random() % 2].Do(StepOf<v1::ReleaseRequest>(id)), 0);
+        EXPECT_EQ(daemons[random() % 2].Do(look), 0);
+      } else {
+        EXPECT_EQ(daemons[random() % 2].Do(StepOf<v1::ConfirmRequest>(id)), 0);
+        if (++sold == kStock / 2) redis.Command({"FLUSHALL"});
+      }
+    }
+  };
+  {
+    std::vector<std::jthread> buyers(12);
+    for (int buyer = 0; buyer < std::ssize(buyers); ++buyer)
+      buyers[buyer] = std::jthread(buy, buyer);
+  }
+
+  EXPECT_EQ(sold, kStock);
+  v1::ReconcileResponse found;
+  daemons[1].reconciler.Run(
+      {}, "", [] { return false; }, found);
+  EXPECT_EQ(found.difference_count(), 0) << found.DebugString();
+  EXPECT_EQ(Query("SELECT available, shortfall, frozen, sold FROM inventory"),
+            test::Rows({{"0", "0", "0", std::to_string(kStock)}}));
+  EXPECT_EQ(Value("SELECT MAX(after_shortfall) FROM inventory_log"), "0");
+}
+
+INSTANTIATE_TEST_SUITE_P(Units, TwoEngines, testing::Values(1, 4));
+
+}  // namespace
+}  // namespace inventoryd

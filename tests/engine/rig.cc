@@ -1,0 +1,33 @@
+#include "engine/rig.h"
+
+#include <csignal>
+
+namespace inventoryd {
+
+v1::ReceiveRequest ReceiveOf(const std::string& id, const std::string& sku, int64_t quantity) {
+  v1::ReceiveRequest request;
+  request.set_request_id(id);
+  request.add_lines()->set_sku(sku);
+  request.mutable_lines(0)->set_quantity(quantity);
+  return request;
+}
+
+v1::FreezeRequest FreezeOf(const std::string& id, const std::string& sku, int64_t quantity) {
+  auto request = StepOf<v1::FreezeRequest>(id);
+  request.add_lines()->set_sku(sku);
+  request.mutable_lines(0)->set_quantity(quantity);
+  return request;
+}
+
+Stores::Stores() : mysql(OpenMysql(ParseMysqlUrl(test::SharedMysql().Url(database)))) {
+  std::signal(SIGPIPE, SIG_IGN);
+  RedisSettings settings = ParseRedisUrl(redis.url());
+  settings.timeout = std::chrono::seconds(10);
+  live = MakeRedisStores(settings, mysql.store_id);
+}
+
+OneJob::OneJob(Request request) : call({{request}}) {
+  batch.push_back({.call = &call, .operations = {call.operations.data()}});
+}
+
+}  // namespace inventoryd

@@ -1,0 +1,52 @@
+// The engine's parts in this process, on a real Redis and a new database.
+#pragma once
+
+#include "engine/engine.h"
+#include "mysql/open.h"
+#include "redis/redis.h"
+#include "support/stack.h"
+
+namespace inventoryd {
+
+v1::ReceiveRequest ReceiveOf(const std::string& id, const std::string& sku, int64_t quantity);
+v1::FreezeRequest FreezeOf(const std::string& id, const std::string& sku, int64_t quantity);
+template <class Step>
+Step StepOf(const std::string& id) {
+  Step step;
+  step.set_reservation_id(id);
+  return step;
+}
+
+struct Stores {
+  Stores();
+
+  test::Rows Query(const std::string& sql) const {
+    return test::SharedMysql().Query(database, sql);
+  }
+  std::string Value(const std::string& sql) const { return Query(sql).at(0).at(0); }
+  std::string key() const { return UnitKey(mysql.store_id, 0); }
+  // Redis's state of unit 0, and back to it, as after a restart from an old snapshot.
+  std::string Snapshot() const { return redis.Command({"DUMP", key()}).text; }
+  void Restore(const std::string& snapshot) const {
+    redis.Command({"RESTORE", key(), "0", snapshot, "REPLACE"});
+  }
+
+  const std::string database = test::SharedMysql().CreateDatabase();
+  test::RedisServer redis;
+  MysqlStores mysql;
+  LiveStoreFactory live;
+};
+
+// A batch of one operation.
+struct OneJob {
+  explicit OneJob(Request request);
+  v1::Reason reason() const {
+    const v1::Refusal* refusal = call.operations[0].outcome.refusal;
+    return refusal != nullptr ? refusal->reason() : v1::REASON_UNSPECIFIED;
+  }
+
+  BlockingCall call;
+  Batch batch;
+};
+
+}  // namespace inventoryd

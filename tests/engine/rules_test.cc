@@ -1,0 +1,260 @@
+// One test for each safety rule of docs/internals.md. They drive the steps by hand, with no lane to
+// come between; `mutate` shows that each fails when its rule is taken out.
+#include <gtest/gtest.h>
+
+#include <future>
+
+#include "engine/plan.h"
+#include "engine/rig.h"
+
+namespace inventoryd {
+namespace {
+
+class NoDispatcher : public Dispatcher {
+  void Route(Job /*job*/, int /*units*/) override { ADD_FAILURE(); }
+  void ToLane(Batch /*batch*/) override { ADD_FAILURE(); }
+  void ToCoordinator(Job /*job*/) override { ADD_FAILURE(); }
+  void Rebalance() override { ADD_FAILURE(); }
+};
+
+class SafetyRule : public testing::Test, public Stores {
+ protected:
+  // A plan that has been made and not yet sent.
+  struct Draft {
+    std::unique_ptr<OneJob> job;
+    View view;
+    std::unique_ptr<Tx> tx;
+    JournalEntry entry;
+    Proposal proposal;
+  };
+
+  SafetyRule() { tables.Open(0, 0); }
+
+  Head head() { return journal.ReadHead(0); }
+
+  // As a daemon that has just started.
+  std::unique_ptr<RedisPath> Daemon() {
+    auto path = std::make_unique<RedisPath>(context, 0);
+    path->StartEpoch(head());
+    return path;
+  }
+
+  template <class Given>
+  static v1::Reason Do(RedisPath& daemon, const Given& request) {
+    OneJob job(&request);
+    EXPECT_TRUE(daemon.Commit(daemon.Apply(job.batch).value()));
+    return job.reason();
+  }
+
+  template <class Given>
+  std::unique_ptr<Draft> PlanOf(const Given& request) {
+    auto draft = std::make_unique<Draft>();
+    draft->job = std::make_unique<OneJob>(&request);
+    const Head now = head();
+    draft->tx = Plan(draft->job->batch, draft->view, monitor.Now(), {}, hints, [&](auto keys) {
+      tables.LookUp({}, now.epoch, store->Load(now.epoch, keys, draft->view).lacking, draft->view);
+      return true;
+    });
+    const stored::Entry& change = draft->tx->FinishEntry();
+    draft->entry = {.at = {.id = NewId()}, .weight = 1, .payload = PackEntry(change)};
+    draft->proposal = {now.epoch, draft->tx.get(), &change, &draft->entry, now.checkpoint};
+    return draft;
+  }
+
+  Verdict::Status Send(Draft& draft) {
+    const Verdict verdict = store->Apply(draft.proposal, draft.view);
+    draft.entry.at = verdict.head;
+    draft.entry.previous_id = verdict.previous_id;
+    return verdict.status;
+  }
+
+  // Makes Redis drop the records that the tables have.
+  void DropFlushedRecords() {
+    const auto draft = PlanOf(ReceiveOf("dropper", "tea", 1));
+    draft->proposal.committed = head().last.number;
+    draft->proposal.droppable = head().checkpoint;
+    ASSERT_EQ(Send(*draft), Verdict::kApplied);
+  }
+
+  template <class Given>
+  v1::Reason DoOnMysql(const Given& request) {
+    OneJob job(&request);
+    RunSealed(job.batch, *tables.LockUnit(0), monitor.Now(), {}, hints);
+    return job.reason();
+  }
+
+  static constexpr v1::Reason kDone = v1::REASON_UNSPECIFIED;
+  Journal& journal = *mysql.journal;
+  Tables& tables = *mysql.tables;
+  const std::unique_ptr<LiveStore> store = live(0);
+  Signals signals;
+  Monitor monitor{journal, tables, signals.alerts, {}};
+  IdFilter ids{1'024};
+  BucketHints hints;
+  NoDispatcher dispatcher;
+  const EngineContext context{live, journal, tables, monitor, ids, signals, hints, dispatcher};
+};
+
+TEST_F(SafetyRule, Rule1CountersStayWhileTheirKeyDoes) {
+  Do(*Daemon(), ReceiveOf("in", "tea", 10));
+  tables.FlushAll();
+  Do(*Daemon(), FreezeOf("unflushed", "tea", 10));
+  DropFlushedRecords();
+  EXPECT_EQ(redis.Command({"DBSIZE"}).integer, 1);
+  EXPECT_EQ(Do(*Daemon(), FreezeOf("late", "tea", 10)), v1::REASON_INSUFFICIENT_STOCK);
+}
+
+TEST_F(SafetyRule, Rule2ARecordWrittenAgainAfterARollbackIsAnotherVersion) {
+  Do(*Daemon(), ReceiveOf("in", "tea", 10));
+  const std::string before = Snapshot();
+  ASSERT_EQ(Send(*PlanOf(FreezeOf("order", "tea", 5))), Verdict::kApplied);
+  const auto release_of_five = PlanOf(StepOf<v1::ReleaseRequest>("order"));
+  Restore(before);
+  Do(*Daemon(), FreezeOf("order", "tea", 1));
+  EXPECT_EQ(Send(*release_of_five), Verdict::kConflict);
+}
+
+TEST_F(SafetyRule, Rule3NothingFromAnEarlierEpochIsTrusted) {
+  Do(*Daemon(), ReceiveOf("in", "tea", 10));
+  ids.Follow(tables);
+  const Position old_epoch = head().epoch;
+  const auto stale = PlanOf(FreezeOf("stale", "tea", 10));
+  journal.Seal(0, old_epoch, {});
+  ASSERT_EQ(DoOnMysql(FreezeOf("fallback", "tea", 10)), kDone);
+  tables.Open(0, 0);
+  Do(*Daemon(), ReceiveOf("other", "cup", 1));
+
+  EXPECT_EQ(Send(*stale), Verdict::kOtherEpoch);
+  EXPECT_TRUE(ids.Checkpoint(0, old_epoch));
+  EXPECT_FALSE(ids.Checkpoint(0, head().epoch));
+  View view;
+  tables.LookUp({}, old_epoch, std::array{SkuKey("tea")}, view);
+  EXPECT_EQ(view.FindRecord(SkuKey("tea")), nullptr);
+}
+
+TEST_F(SafetyRule, Rule4AnEmptyRedisStartsOnlyAtTheOpenEntry) {
+  Do(*Daemon(), ReceiveOf("in", "tea", 10));
+  tables.FlushAll();
+  Do(*Daemon(), FreezeOf("unflushed", "tea", 10));
+  redis.Command({"FLUSHALL"});
+  const auto draft = PlanOf(FreezeOf("late", "tea", 10));
+  draft->proposal.committed = head().last.number;
+  EXPECT_EQ(Send(*draft), Verdict::kBehind);
+}
+
+TEST_F(SafetyRule, Rule4AnOlderEpochIsClearedFirst) {
+  Do(*Daemon(), ReceiveOf("in", "tea", 10));
+  journal.Seal(0, head().epoch, {});
+  ASSERT_EQ(DoOnMysql(FreezeOf("fallback", "tea", 10)), kDone);
+  tables.Open(0, 0);
+  Do(*Daemon(), ReceiveOf("other", "cup", 1));
+  EXPECT_EQ(Do(*Daemon(), FreezeOf("late", "tea", 10)), v1::REASON_INSUFFICIENT_STOCK);
+}
+
+TEST_F(SafetyRule, Rule5ARolledBackRedisCannotRefuse) {
+  const auto unaware = Daemon();
+  Do(*unaware, ReceiveOf("in", "tea", 1));
+  Do(*unaware, FreezeOf("first", "tea", 1));
+  const std::string sold_out = Snapshot();
+  Do(*Daemon(), StepOf<v1::ReleaseRequest>("first"));
+  Restore(sold_out);
+  ids.Follow(tables);  // So that no look-up tells this daemon of the release.
+  EXPECT_THROW(Do(*unaware, FreezeOf("second", "tea", 1)), RedisError);
+}
+
+TEST_F(SafetyRule, Rule6ALookupOlderThanADroppedRecordIsRejected) {
+  Do(*Daemon(), ReceiveOf("in", "tea", 10));
+  const auto slow_copy = PlanOf(FreezeOf("order", "tea", 1));
+  Do(*Daemon(), FreezeOf("order", "tea", 1));
+  tables.FlushAll();
+  DropFlushedRecords();
+  ASSERT_EQ(redis.Command({"HEXISTS", key(), HoldKey("order")}).integer, 0);
+  EXPECT_EQ(Send(*slow_copy), Verdict::kOldLookup);
+}
+
+TEST_F(SafetyRule, Rule7NothingIsAppendedAfterASeal) {
+  const auto slow = Daemon();
+  const auto request = ReceiveOf("in", "tea", 10);
+  OneJob job(&request);
+  const RedisPath::Applied applied = slow->Apply(job.batch).value();
+  journal.Seal(0, head().epoch, {});
+  EXPECT_FALSE(slow->Commit(applied));
+  EXPECT_EQ(Value("SELECT COUNT(*) FROM journal"), "0");
+}
+
+TEST_F(SafetyRule, Rule7AnotherEntryWithTheSameNumberIsNotMine) {
+  Do(*Daemon(), ReceiveOf("in", "tea", 1));
+  const std::string before = Snapshot();
+  const auto slow = Daemon();
+  const auto request = FreezeOf("slow", "tea", 1);
+  OneJob job(&request);
+  const RedisPath::Applied applied = slow->Apply(job.batch).value();
+  Restore(before);
+  ASSERT_EQ(Do(*Daemon(), FreezeOf("quick", "tea", 1)), kDone);
+  EXPECT_THROW(slow->Commit(applied), RedisError);
+}
+
+TEST_F(SafetyRule, Rule8ALookupReadsOneSnapshot) {
+  Do(*Daemon(), ReceiveOf("in", "tea", 10));
+  tables.FlushAll();
+  const Key level = LevelKey("tea", "default", "");
+  test::MysqlSession blocker(test::SharedMysql(), database);
+  blocker.Query("LOCK TABLES reservation WRITE");
+  View view;
+  auto lookup = std::async(std::launch::async, [&, epoch = head().epoch] {
+    tables.LookUp({}, epoch, std::array{HoldKey("order"), level}, view);
+  });
+  test::Await("the look-up to be half way", [&] {
+    return Value(
+               "SELECT COUNT(*) FROM information_schema.processlist WHERE db=DATABASE() AND "
+               "state LIKE 'Waiting for table%'") != "0";
+  });
+  Query("UPDATE inventory_batch SET available=3");
+  blocker.Query("UNLOCK TABLES");
+  lookup.get();
+  EXPECT_EQ(view.FindCounter(level)->value[kFree], 10);
+}
+
+TEST_F(SafetyRule, Rule9TheFallbackNeedsASealAndAnEmptyBacklog) {
+  Do(*Daemon(), ReceiveOf("in", "tea", 10));
+  tables.FlushAll();
+  Do(*Daemon(), FreezeOf("unflushed", "tea", 10));
+  EXPECT_FALSE(tables.LockUnit(0)->head().sealed);
+  journal.Seal(0, head().epoch, {});
+  EXPECT_EQ(DoOnMysql(FreezeOf("late", "tea", 10)), v1::REASON_INSUFFICIENT_STOCK);
+}
+
+TEST_F(SafetyRule, Rule10AnEntryOfADeadDaemonIsCommittedByTheNext) {
+  Do(*Daemon(), ReceiveOf("in", "tea", 10));
+  ASSERT_EQ(Send(*PlanOf(FreezeOf("orphan", "tea", 3))), Verdict::kApplied);
+  EXPECT_EQ(Do(*Daemon(), FreezeOf("next", "tea", 4)), kDone);
+  tables.FlushAll();
+  EXPECT_EQ(Value("SELECT frozen FROM inventory"), "7");
+}
+
+TEST_F(SafetyRule, Rule11UncommittedEntriesAreCappedAndKept) {
+  Do(*Daemon(), ReceiveOf("in", "tea", 100));
+  int applied = 0;
+  while (applied < 50 &&
+         Send(*PlanOf(FreezeOf(std::to_string(applied), "tea", 1))) == Verdict::kApplied) {
+    ++applied;
+  }
+  EXPECT_LE(applied, 16);
+  EXPECT_EQ(Do(*Daemon(), FreezeOf("next", "tea", 1)), kDone);
+  tables.FlushAll();
+  EXPECT_EQ(Value("SELECT frozen FROM inventory"), std::to_string(applied + 1));
+}
+
+TEST_F(SafetyRule, Rule12OnlyTheHolderOfTheLockFlushes) {
+  Do(*Daemon(), ReceiveOf("in", "tea", 10));
+  test::MysqlSession other_flusher(test::SharedMysql(), database);
+  other_flusher.Query("BEGIN; SELECT * FROM flush_state FOR UPDATE");
+  EXPECT_EQ(tables.FlushSome().weight, 0);
+  other_flusher.Query("COMMIT");
+  EXPECT_GT(tables.FlushSome().weight, 0);
+  EXPECT_EQ(tables.FlushSome().weight, 0);
+  EXPECT_EQ(Value("SELECT SUM(delta_available) FROM inventory_log"), "10");
+}
+
+}  // namespace
+}  // namespace inventoryd
