@@ -50,7 +50,7 @@ void Declare(CLI::App& app, Given& given, Settings& settings) {
   number("--max-backlog", settings.engine.monitor.max_backlog, 100, 10'000'000,
          "Unflushed flows at which writers wait");
   number("--max-queue", settings.server.max_queue, 1, 10'000'000,
-         "Waiting lines at which calls get UNAVAILABLE");
+         "Waiting work at which calls get UNAVAILABLE");
   number("--id-filter-mb", given.id_filter_mb, 1, 65'536, "2 per million reservations is ample");
   number("--outage-grace-seconds", given.outage_grace_seconds, 0, 86'400,
          "No older hold is swept for this long after a MySQL outage");

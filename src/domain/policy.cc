@@ -74,6 +74,11 @@ Outcome Run(Tx& tx, const v1::UpdateWarehouseRequest& request) {
   const auto max_feed_age = Length(warehouse.max_feed_age());
   warehouse.clear_max_feed_age();
   if (max_feed_age.count() > 0) SetLength(warehouse.mutable_max_feed_age(), max_feed_age);
+  if (warehouse.kind() != v1::Warehouse::KIND_SUPPLIER &&
+      (warehouse.buffer() != 0 || warehouse.has_max_feed_age())) {
+    return Refuse(tx, v1::REASON_INVALID_REQUEST,
+                  "only a supplier's warehouse may have a buffer or a max_feed_age");
+  }
   tx.Refer(request.request_id(),
            fmt::format("kind={} priority={} buffer={} max_feed_age={}s",
                        v1::Warehouse::Kind_Name(warehouse.kind()), warehouse.priority(),

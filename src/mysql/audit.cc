@@ -118,9 +118,10 @@ class MysqlAudit : public Audit {
     if (from >= last) return false;
     const int64_t to = std::min(last, from + kCheckpointStep);
     // One packet; if another daemon was quicker, it adds nothing.
-    sql << "BEGIN;UPDATE reconcile_state SET flow_id=" << to << " WHERE flow_id=" << from
-        << ";SET @won=ROW_COUNT();INSERT INTO reconciled_level SELECT * FROM (SELECT "
-        << kFlowSumColumns << " FROM inventory_log FORCE INDEX (PRIMARY) WHERE flow_id>" << from
+    sql << "BEGIN;SELECT flow_id=" << from << " INTO @won FROM reconcile_state FOR UPDATE;"
+        << "UPDATE reconcile_state SET flow_id=" << to
+        << " WHERE @won=1;INSERT INTO reconciled_level SELECT * FROM (SELECT " << kFlowSumColumns
+        << " FROM inventory_log FORCE INDEX (PRIMARY) WHERE flow_id>" << from
         << " AND flow_id<=" << to
         << " AND sku<>'' AND warehouse<>'' AND @won=1 GROUP BY sku, warehouse, lot) step "
            "ON DUPLICATE KEY UPDATE free=free+f, frozen=frozen+z, sold=sold+s, "

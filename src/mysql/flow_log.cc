@@ -73,8 +73,17 @@ void FlowLog::Add(const stored::Entry& entry,
   std::vector<Target> targets(entry.counters_size());
   end_.time = std::max(end_.time, FromMicros(entry.time()));
   Labels labels;
+  // Only whole operations count: between their flows are totals that no caller could have seen.
+  std::vector<SkuTally*> changed;
+  const auto end_operation = [&] {
+    for (SkuTally* sku : changed) AddNotices(*sku, labels);
+    changed.clear();
+  };
   for (const stored::EntryFlow& flow : entry.flows()) {
-    if (flow.has_reference()) labels = {flow.reference(), flow.note(), flow.actor()};
+    if (flow.has_reference()) {
+      end_operation();
+      labels = {flow.reference(), flow.note(), flow.actor()};
+    }
     const bool has_delta = flow.subject().empty();
     if (has_delta && targets.at(flow.counter()).sku == nullptr) {
       targets[flow.counter()] = find(entry.counters(static_cast<int>(flow.counter())).key());
@@ -90,8 +99,9 @@ void FlowLog::Add(const stored::Entry& entry,
           level.terms.ShareOf(level.total[kFree]) - level.terms.ShareOf(before[kFree]);
       AddRow(flow.kind(), labels, target.ids, before, level.total);
     }
-    if (target.sku != nullptr && target.sku->noticed) AddNotices(*target.sku, labels);
+    if (target.sku != nullptr && target.sku->noticed) changed.push_back(target.sku);
   }
+  end_operation();
 }
 
 void FlowLog::AddRow(stored::FlowKind kind, const Labels& labels, const KeyParts& level,

@@ -33,6 +33,8 @@ class MysqlJournal : public Journal {
   }
 
   // Each transaction travels as one packet, so that a daemon cannot stall while it has the lock.
+  // ROW_COUNT() must not link its statements: MariaDB sets it to -1 once the client has gone, and
+  // runs the rest of the packet all the same.
   Appended Append(int unit, std::span<const JournalEntry> entries, int64_t asked) override {
     const MysqlPool::Lease connection = pool_->Take();
     Sql sql(*connection);
@@ -46,7 +48,9 @@ class MysqlJournal : public Journal {
           << " AND number=" << entry.at.number - 1 << " AND entry_id=" << entry.previous_id
           << " AND NOT sealed;INSERT INTO journal SELECT " << unit << "," << entry.at.number << ","
           << entry.at.id << "," << entry.weight << "," << entry.payload.size()
-          << ",UTC_TIMESTAMP(6)," << Blob{entry.payload} << " FROM DUAL WHERE ROW_COUNT()=1;";
+          << ",UTC_TIMESTAMP(6)," << Blob{entry.payload}
+          << " FROM journal_head h WHERE h.unit=" << unit << " AND h.entry_id=" << entry.at.id
+          << " ON DUPLICATE KEY UPDATE journal.entry_id=journal.entry_id;";
     }
     if (!entries.empty()) sql << "COMMIT;";
     Appended appended;

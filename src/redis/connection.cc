@@ -81,7 +81,8 @@ RedisReply RedisConnection::Try(RedisCommand command) {
   }
   RedisReply reply(static_cast<redisReply*>(redisCommandArgv(
       context_.get(), static_cast<int>(command.size()), starts_.data(), sizes_.data())));
-  if (!reply) Fail(errno == EAGAIN ? "no answer in time" : context_->errstr);
+  if (!reply)
+    Fail(context_->err == REDIS_ERR_IO && errno == EAGAIN ? "no answer in time" : context_->errstr);
   return reply;
 }
 

@@ -30,7 +30,9 @@ class RawService : public grpc::Service {
 struct Gate {
   const ServerSettings& settings;
   Server::QueueDelay queue_delay;
-  std::atomic<int64_t> queued = 0;      // The weight of the calls that are in the engine.
+  std::atomic<int64_t> queued = 0;  // The weight of the calls that are in the engine.
+  std::atomic<bool> closed = false;
+  std::atomic<int64_t> admitted = 0;    // Unary calls whose reply is not yet sent.
   std::atomic<int64_t> live_calls = 0;  // Those awaiting a request included.
 };
 

@@ -110,9 +110,15 @@ Server::Server(const ServerSettings& settings, const Handlers& handlers, QueueDe
 }
 
 Server::~Server() {
+  constexpr std::chrono::milliseconds kStep(2);
+  Gate& gate = parts_->gate;
+  gate.closed = true;
   parts_->streams.EndAll();
-  parts_->server->Shutdown(std::chrono::system_clock::now() + kDrainTime);
-  while (parts_->gate.live_calls > 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  const Steady::time_point until = Steady::now() + kDrainTime;
+  while (gate.admitted > 0 && Steady::now() < until) std::this_thread::sleep_for(kStep);
+  // An idle client does not acknowledge a shutdown, so gRPC would wait out a longer deadline.
+  parts_->server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(300));
+  while (gate.live_calls > 0) std::this_thread::sleep_for(kStep);
   for (const auto& queue : parts_->queues) queue->Shutdown();
 }
 

@@ -22,6 +22,7 @@ class UnaryCall final : public Event, public Exchange {
   void Occur(bool ok) override {
     if (!ok || std::exchange(started_, true)) {
       Gate& gate = method_.gate;
+      if (admitted_) --gate.admitted;
       delete this;
       --gate.live_calls;
       return;
@@ -59,6 +60,11 @@ class UnaryCall final : public Event, public Exchange {
                                                        std::chrono::hours(24));
     }
     if (v1::Refusal* refusal = method_.Authorize(context_, arena, actor)) return refusal;
+    if (method_.gate.closed && method_.handler.role != kAnyone) {
+      return MakeRefusal(arena, v1::REASON_UNAVAILABLE, "the daemon is stopping");
+    }
+    admitted_ = true;
+    ++method_.gate.admitted;
     if (method_.handler.queued && !JoinQueue()) {
       return MakeRefusal(arena, v1::REASON_UNAVAILABLE, "the daemon is overloaded");
     }
@@ -94,6 +100,7 @@ class UnaryCall final : public Event, public Exchange {
   Steady::time_point arrived_;
   int64_t weight_ = 0;
   bool started_ = false;
+  bool admitted_ = false;
 };
 
 }  // namespace
