@@ -53,7 +53,11 @@ void AddRareRows(Rig& rig) {
     const std::string id = absl::StrFormat("_id: 'rare-%d' ", i);
     const std::string line = "lines { sku: '" + rare.sku + "' quantity: 1 } ";
     CallRpc(rig, "Freeze", absl::StrFormat("reservation%s %s order_id: 'rare'", id, line));
-    CallRpc(rig, i % 2 == 0 ? "Release" : "Confirm", "reservation" + id);
+    if (i % 2 == 0) {
+      CallRpc(rig, "Release", "reservation" + id);
+    } else {
+      rare.amounts.Add(kFrozen, 1);
+    }
     CallRpc(rig, "CreateTransfer",
             absl::StrFormat(
                 "transfer%s %s from_warehouse: 'rare' to_warehouse: 'away' due_time { seconds: 1 }",

@@ -12,7 +12,7 @@ namespace {
 
 constexpr double kWidth = 720;
 constexpr double kHeight = 400;
-constexpr double kLeft = 70;
+constexpr double kLeft = 85;
 constexpr double kRight = kWidth - 80;
 constexpr double kTop = 45;
 constexpr double kBottom = kHeight - 55;
