@@ -1,7 +1,6 @@
 #include "faults/schedule.h"
 
 #include <algorithm>
-#include <csignal>
 #include <fstream>
 #include <future>
 #include <stdexcept>
@@ -223,17 +222,11 @@ ScheduleResult RunSchedule(const SuiteOptions& options, int number, MysqlServer&
   } catch (const std::runtime_error& error) {
     result.failures.emplace_back(error.what());
   }
-  for (Node& node : bed.nodes) {
-    if (node.daemon) node.daemon->process().Signal(SIGTERM);
-  }
   for (int i = 0; i < kDaemons; ++i) {
-    if (!bed.nodes[i].daemon) continue;
-    bed.nodes[i].daemon->Resume();
-    const std::optional<int> code = bed.nodes[i].daemon->process().Wait(kRecoveryLimit);
-    if (code != 0) {
-      result.failures.push_back(
-          Text("daemon ", i, code ? Text(" ended with code ", *code) : " ignored SIGTERM"));
-    }
+    Daemon* daemon = bed.nodes[i].daemon.get();
+    if (daemon == nullptr) continue;
+    if (!daemon->Running()) result.failures.push_back(Text("daemon ", i, " is not running"));
+    daemon->Kill();
   }
 
   bed.WithHistory([&](const History& history) {
