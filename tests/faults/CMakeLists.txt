@@ -16,10 +16,16 @@ add_executable(fault_suite
 inventoryd_test_target(fault_suite)
 target_link_libraries(fault_suite PRIVATE fault_checker test_support CLI11::CLI11)
 
-find_file(FAKETIME_LIBRARY libfaketimeMT.so.1
-  PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /usr/lib64 /usr/lib PATH_SUFFIXES faketime)
+add_library(shifted_clock MODULE shifted_clock.cc)
+inventoryd_target(shifted_clock)
+# It runs before a sanitizer has started.
+target_compile_options(shifted_clock PRIVATE -fno-sanitize=all)
+target_link_options(shifted_clock PRIVATE -fno-sanitize=all)
+target_link_libraries(shifted_clock PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(fault_suite shifted_clock)
 target_compile_definitions(fault_suite PRIVATE
-  FAKETIME_LIBRARY="${FAKETIME_LIBRARY}" KEPT_FOLDER="${PROJECT_BINARY_DIR}/fault-histories")
+  SHIFTED_CLOCK_LIBRARY="$<TARGET_FILE:shifted_clock>"
+  KEPT_FOLDER="${PROJECT_BINARY_DIR}/fault-histories")
 
 # Each fault once, alone; then those of the Cluster with others mixed in.
 add_test(NAME faults COMMAND fault_suite --operations 3000)

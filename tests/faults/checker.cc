@@ -10,7 +10,8 @@ namespace {
 void CheckService(const History& history, Verdict& verdict) {
   for (const Call& call : history.calls) {
     const bool unknown = call.outcome == Outcome::kUnknown;
-    if (unknown && call.impatient && call.reason == "DEADLINE_EXCEEDED") continue;
+    const bool too_slow = call.reason == "DEADLINE_EXCEEDED" || call.reason == "UNAVAILABLE";
+    if (call.impatient && too_slow) continue;
 
     const auto contains = [&](const Outage& outage) {
       return outage.start <= call.start && call.end <= outage.end;

@@ -1,5 +1,4 @@
 // While one daemon is dead or stalled, the other two have no excuse.
-#include <filesystem>
 #include <stdexcept>
 
 #include "faults/fault.h"
@@ -86,20 +85,21 @@ bool Terminate(Testbed& bed, Random& random) {
   return true;
 }
 
-Fault ShiftingClock(const std::string& name, const std::string& offset) {
-  const auto run = [offset](Testbed& bed, Random& random) {
-    if (!std::filesystem::exists(FAKETIME_LIBRARY)) {
-      throw std::runtime_error("libfaketime was not found when the build was configured");
-    }
+// The log's times show whether the shift took.
+Fault ShiftingClock(const std::string& name, std::chrono::seconds shift) {
+  const auto run = [shift](Testbed& bed, Random& random) {
     const int victim = random.Between(0, kDaemons - 1);
     Daemon& daemon = *bed.nodes[victim].daemon;
-    daemon.options().environment = {{"LD_PRELOAD", FAKETIME_LIBRARY},
-                                    {"FAKETIME", offset},
-                                    {"FAKETIME_DONT_FAKE_MONOTONIC", "1"}};
+    daemon.options().environment = {
+        {"LD_PRELOAD", SHIFTED_CLOCK_LIBRARY},
+        {"CLOCK_SHIFT_SECONDS", Text(shift.count())},
+        {"ASAN_OPTIONS", EnvironmentOr("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}};
+    const std::string hour_before = WallTime("%FT%H", shift);
     bed.Excusing(victim, [&] { daemon.Restart(); });
+    const std::string hour_after = WallTime("%FT%H", shift);
     Linger(random, 2000, 3000);  // long enough for holds that it made to expire
-    return ReadFile(Text("/proc/", daemon.process().pid(), "/maps")).find("faketime") !=
-           std::string::npos;
+    const std::string log = daemon.Log();
+    return log.find(hour_before) != std::string::npos || log.find(hour_after) != std::string::npos;
   };
   return {name, kDaemonPart, run};
 }
@@ -113,8 +113,8 @@ std::vector<Fault> DaemonFaults() {
        Topology::kSingle},
       {"daemons-all-killed", kDaemonPart, KillAll},
       {"daemon-terminated", kDaemonPart, Terminate},
-      ShiftingClock("daemon-clock-ahead", "+1h"),
-      ShiftingClock("daemon-clock-behind", "-1h"),
+      ShiftingClock("daemon-clock-ahead", std::chrono::hours(1)),
+      ShiftingClock("daemon-clock-behind", std::chrono::hours(-1)),
   };
   const std::map<std::string, Stage> stages = {{"before-script", ScriptStage(kToServer)},
                                                {"after-script", ScriptStage(kToClient)},

@@ -65,8 +65,8 @@ std::ostream& operator<<(std::ostream& out, const Request& request) {
 }
 
 std::ostream& operator<<(std::ostream& out, const Call& call) {
-  out << Seconds(call.start) << ".." << Seconds(call.end) << " daemon " << call.daemon << ' '
-      << call.request << " -> ";
+  out << Seconds(call.start) << ".." << Seconds(call.end) << " daemon " << call.daemon
+      << (call.impatient ? " (impatient) " : " ") << call.request << " -> ";
   switch (call.outcome) {
     case Outcome::kDone:
       out << (call.replayed ? "replayed" : "done");

@@ -97,7 +97,7 @@ struct Call {
   int64_t counted_before = 0;  // the figure that a Count replaced
   bool replayed = false;
   int daemon = 0;
-  bool impatient = false;  // its deadline was so short that missing it is no fault
+  bool impatient = false;  // its deadline was so short that a daemon may miss it or shed it
   std::string message;
 };
 

@@ -104,14 +104,16 @@ void AllowManyDescriptors() {
 int Main(int argc, char** argv) {
   SuiteOptions options{.units = 0, .folder = KEPT_FOLDER};
   int first = 0;
-  int schedules = 40;
+  int schedules = 0;
   int parallel = 5;
   bool list = false;
   bool pauses = false;
   CLI::App app("Runs three daemons under faults and checks every answer.");
   app.option_defaults()->always_capture_default();
   app.add_option("--seed", options.seed, "Chooses the faults and the calls");
-  app.add_option("--schedules", schedules, "How many to run")->check(CLI::Range(1, 500));
+  app.add_option("--schedules", schedules, "How many to run; default: one for each fault")
+      ->check(CLI::Range(1, 500))
+      ->default_str("");
   app.add_option("--first", first, "Number of the first schedule")->check(CLI::Range(0, 1'000'000));
   app.add_option_function<int>(
          "--only",
@@ -138,6 +140,10 @@ int Main(int argc, char** argv) {
   app.add_flag("--pauses", pauses, "Measure how long callers wait, instead of checking");
   CLI11_PARSE(app, argc, argv);
   if (options.units == 0) options.units = options.cluster ? 8 : 1;
+  if (schedules == 0) {
+    schedules = static_cast<int>(options.faults.empty() ? Catalogue(options).size()
+                                                        : options.faults.size());
+  }
 
   if (list) {
     for (const Fault& fault : Catalogue(options)) std::cout << fault.name << '\n';

@@ -75,6 +75,8 @@ std::vector<Fault> MysqlFaults() {
       OnCommit("commit-reply-cut", JournalStage(kToClient), kCut, 5),
       OnCommit("commit-reply-delayed", JournalStage(kToClient), kHold, 1),
       OnCommit("commit-cut", JournalStage(kToServer), kCut, 5),
+      // The server runs the transaction for a client that has gone.
+      OnCommit("commit-orphaned", JournalStage(kToServer), kPassThenCut, 10),
       OnCommit("flush-reply-cut", flush_committed, kCut, 3),
   };
 }

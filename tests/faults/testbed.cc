@@ -17,6 +17,13 @@ bool AllUnits(const std::vector<UnitState>& units, bool (*holds)(const UnitState
 
 }  // namespace
 
+std::string WallTime(const char* format, std::chrono::seconds shift) {
+  const std::time_t wall = std::time(nullptr) + shift.count();
+  std::tm parts{};
+  gmtime_r(&wall, &parts);
+  return Text(std::put_time(&parts, format));
+}
+
 Testbed::Testbed(MysqlServer& mysql_server, Topology topology)
     : mysql(mysql_server), database(mysql.CreateDatabase()) {
   if (topology == Topology::kSingle || topology == Topology::kSentinel) {
@@ -85,11 +92,8 @@ std::vector<Call> Testbed::Send(int daemon, const std::vector<Request>& requests
 }
 
 void Testbed::Note(const std::string& text) {
-  const std::time_t wall = std::time(nullptr);
-  std::tm parts{};
-  gmtime_r(&wall, &parts);
   const std::lock_guard lock(mutex_);
-  history_.events.push_back({Now(), Text(text, std::put_time(&parts, " (%T UTC)"))});
+  history_.events.push_back({Now(), text + WallTime(" (%T UTC)")});
 }
 
 void Testbed::Excusing(std::optional<int> daemon, const std::function<void()>& fault) {

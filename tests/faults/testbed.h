@@ -18,6 +18,8 @@ namespace inventoryd::test::faults {
 
 inline constexpr int kDaemons = 3;
 
+std::string WallTime(const char* format, std::chrono::seconds shift = {});  // in UTC
+
 enum class Topology { kSingle, kSentinel, kCluster, kClusterWithReplicas };
 
 // A daemon with its own links to the stores. Only a single Redis is reached through `redis_link`.
