@@ -35,7 +35,6 @@ void CountAll(Rig& rig, Accounts accounts, const google::protobuf::Timestamp& as
     }
     rig.client().Count(request).ThrowIfFailed();
   }
-  rig.AwaitFlushed();
 }
 
 // Freezes `holds` items in slices, each with the time that is left until `deadline`.
@@ -66,8 +65,11 @@ void RunCount(Bench& bench) {
   Orders orders(accounts, Shoppers(0));
   BackgroundLoad shoppers(rig.endpoints(), orders, kBystanderCallsPerSecond);
   std::this_thread::sleep_for(kClockMargin);
-  const Seconds time = Time([&] { CountAll(rig, accounts, as_of, kAmple + kFound); });
+  const Clock::time_point start = Clock::now();
+  CountAll(rig, accounts, as_of, kAmple + kFound);
   const Measurement meanwhile = shoppers.Finish();
+  rig.AwaitFlushed();
+  const Seconds time = Clock::now() - start;
   for (Account& account : accounts) account.amounts.Add(kReceived, kFound);
   const double peak_mb = PeakMb(rig.processes().daemons);
   rig.Audit();
