@@ -158,7 +158,8 @@ void Model::Check(const api::CountRequest& request, const Reply<api::CountRespon
             "line " + std::to_string(i) + " gives " + expected.ShortDebugString());
     if (!result.superseded()) applied.push_back(i);
   }
-  if (request.dry_run()) return;
+  const bool all_refused = std::ranges::all_of(reply->results(), &api::CountResult::has_refusal);
+  if (request.dry_run() || all_refused) return;
   for (const int i : applied) {
     const api::CountLine& line = request.lines(i);
     Create(PlaceOf(line), line.lot_expiry()).free +=

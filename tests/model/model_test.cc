@@ -26,12 +26,24 @@ google::protobuf::Timestamp DistinctMoment() {
 class Trial {
  public:
   static constexpr int kRounds = 8;
+  static constexpr int kWritesBetweenPauses = 15;
 
   // `variant` gives each test a sequence of its own.
   Trial(const StackOptions& options, int variant)
       : stack_(options), generator_(seed_ * 10 + variant, model_.world()) {}
 
   Stack& stack() { return stack_; }
+
+  void KillRedis() {
+    stack_.redis().Command({"SAVE"});  // so that it comes back with old data
+    stack_.redis().Kill();
+    redis_down_ = true;
+  }
+
+  void ReviveRedis() {
+    stack_.redis().Restart();
+    redis_down_ = false;
+  }
 
   // Calls `midway` in the middle of each round.
   void Run(const std::function<void(int round)>& midway = [](int) {}) {
@@ -50,9 +62,8 @@ class Trial {
         PerformRandom(steps_ / kRounds / 2);
       }
       CompareRecords();
-    } catch (const Mismatch& mismatch) {
-      FAIL() << mismatch.what() << "\nat write " << writes_ << ": " << last_write_
-             << "\nstock before:" << stock_seen_;
+    } catch (const std::runtime_error& error) {
+      FAIL() << error.what() << "\n" << Circumstances();
     }
     EXPECT_EQ(Audit(stack_), "");
     EXPECT_EQ(applied_.size(), std::variant_size_v<Request>)
@@ -62,7 +73,11 @@ class Trial {
 
  private:
   void PerformRandom(int count) {
-    for (int i = 0; i < count; ++i) Perform(generator_.Next());
+    for (int i = 0; i < count; ++i) {
+      // A write that spans units leaves them on MySQL for a moment; without a pause, for good.
+      if (i % kWritesBetweenPauses == 0 && !redis_down_) stack_.AwaitUsualMode();
+      Perform(generator_.Next());
+    }
   }
 
   void Perform(const Request& request) {
@@ -95,16 +110,24 @@ class Trial {
     api::GetStockRequest request;
     for (const auto& [sku, policy] : model_.world().skus) request.add_skus(sku);
     if (request.skus().empty()) return;
-    const api::GetStockResponse response = stack_.client().GetStock(request).value();
+    api::GetStockResponse response = stack_.client().GetStock(request).value();
     Require(response.stocks_size() == request.skus_size(), "each SKU is answered");
-    std::string seen;
-    for (const api::Stock& stock : response.stocks()) {
-      model_.Compare(stock);
+    for (const api::Stock& stock : response.stocks()) model_.Compare(stock);
+    stock_seen_ = std::move(response);
+  }
+
+  std::string Circumstances() {
+    std::string text =
+        "at write " + std::to_string(writes_) + ": " + last_write_ + "\nstock before:";
+    for (const api::Stock& stock : stock_seen_.stocks()) {
       for (const api::Level& level : stock.levels()) {
-        seen += "\n  " + stock.sku() + " " + level.ShortDebugString();
+        text += "\n  " + stock.sku() + " " + level.ShortDebugString();
       }
     }
-    stock_seen_ = seen;
+    if (const auto exit_code = stack_.daemon().process().Wait(Duration(100))) {
+      text += "\nthe daemon exited with " + std::to_string(*exit_code);
+    }
+    return text + "\nthe daemon's log:\n" + stack_.LogTail();
   }
 
   void ExpireSome() {
@@ -153,9 +176,10 @@ class Trial {
   Generator generator_;
   std::set<size_t> applied_;
   std::set<size_t> refusals_;
+  bool redis_down_ = false;
   int writes_ = 0;
   std::string last_write_;
-  std::string stock_seen_;
+  api::GetStockResponse stock_seen_;
 };
 
 TEST(RandomWrites, MatchTheModelOnRedis) { Trial({}, 0).Run(); }
@@ -174,14 +198,8 @@ TEST(RandomWrites, MatchTheModelAcrossSwitches) {
     request.set_units(units);
     stack.client().SetUnits(request).ThrowIfFailed();
   };
-  const auto kill_redis = [&] {
-    stack.redis().Command({"SAVE"});
-    stack.redis().Kill();
-  };
-  const auto revive_redis = [&] {
-    stack.redis().Restart();
-    stack.AwaitUsualMode();
-  };
+  const auto kill_redis = [&] { trial.KillRedis(); };
+  const auto revive_redis = [&] { trial.ReviveRedis(); };
   const std::array<std::function<void()>, Trial::kRounds> switches = {
       kill_redis, revive_redis,          [&] { set_units(8); }, [&] { stack.daemon().Restart(); },
       kill_redis, [&] { set_units(3); }, revive_redis,          [&] { set_units(1); }};

@@ -47,7 +47,7 @@ TEST_P(Allocation, ShortageNamesTheWarehouseOfItsLine) {
 TEST_P(Allocation, FewerWarehousesBeatBetterRanks) {
   Given("tea@a 5, cup@b 5, tea@c 5, cup@c 5");
   EXPECT_EQ(Show(Freeze("r", "tea 1, cup 1")->reservation()),
-            "FROZEN: tea@c frozen=1, cup@c frozen=1");
+            "FROZEN: cup@c frozen=1, tea@c frozen=1");
 }
 
 // Starting with the warehouse that covers most, a, would need all three.

@@ -49,8 +49,11 @@ TEST_P(Limits, QuantitiesOutOfRangeChangeNothing) {
 }
 
 TEST_P(Limits, LargeQuantitiesStayExactUpToTheGreatestTotal) {
-  for (int i = 0; i < 999; ++i) Given("sand 1000000000000");
   Given("sand 999999999999");
+  AtOnce(37, [&](int) {
+    for (int i = 0; i < 27; ++i) EXPECT_EQ(Receive("sand 1000000000000"), "OK");
+    return "done";
+  });
   EXPECT_EQ(Receive("sand 2"), "INVALID_REQUEST");
   EXPECT_EQ(Adjust("sand 2"), "INVALID_REQUEST");
   EXPECT_EQ(Receive("sand 1"), "OK");

@@ -10,7 +10,7 @@ TEST_P(Orders, FreezeThenConfirmSells) {
   Given("tea 10, cup 4");
   const auto hold = Freeze("r", "tea 2, cup 1", "buyer_id: 'b' order_id: 'o'");
   EXPECT_EQ(hold, "OK");
-  EXPECT_EQ(Show(hold->reservation()), "FROZEN: tea@main frozen=2, cup@main frozen=1");
+  EXPECT_EQ(Show(hold->reservation()), "FROZEN: cup@main frozen=1, tea@main frozen=2");
   EXPECT_EQ(hold->reservation().reservation_id(), "r");
   EXPECT_EQ(hold->reservation().buyer_id(), "b");
   EXPECT_EQ(hold->reservation().order_id(), "o");
@@ -19,7 +19,7 @@ TEST_P(Orders, FreezeThenConfirmSells) {
   EXPECT_EQ(Sellable("tea"), 8);
 
   const auto sale = Confirm("r");
-  EXPECT_EQ(Show(sale->reservation()), "CONFIRMED: tea@main sold=2, cup@main sold=1");
+  EXPECT_EQ(Show(sale->reservation()), "CONFIRMED: cup@main sold=1, tea@main sold=2");
   EXPECT_GT(sale->reservation().version(), hold->reservation().version());
   EXPECT_EQ(Stock("tea"), "8/0/2");
   EXPECT_EQ(Stock("cup"), "3/0/1");

@@ -169,6 +169,12 @@ TEST_P(Notices, FollowSellableRatherThanAvailable) {
   EXPECT_EQ(News(), Names{"sold_out 0"});
 }
 
+TEST_P(Notices, WriteOverSeveralLevelsIsJudgedWhole) {
+  Given("tea@a 5, cup@b 1");
+  EXPECT_EQ(Count("tea@a 0, tea@b 5"), "OK");
+  EXPECT_EQ(News(), Names{});
+}
+
 TEST_P(Notices, RushSellsOutOnce) {
   Given("tea 20");
   EXPECT_EQ(AtOnce(32, [&](int i) { return Verdict(Freeze(Numbered("r", i), "tea 1")); })["OK"],

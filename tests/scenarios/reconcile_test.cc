@@ -122,7 +122,7 @@ TEST_P(Reconciling, LiveTrafficRaisesNoFalseAlarm) {
       Advance(id, "APPROVE").ThrowIfFailed();
       return Advance(id, "CANCEL").Name();
     }
-    Given("tea 1");
+    Receive("tea 1").ThrowIfFailed();
     GivenHold(id, "tea 1", i % 8 == 1 ? "ttl { seconds: 1 }" : "");
     return i % 8 == 1 ? "OK" : i % 2 == 0 ? Confirm(id).Name() : Release(id).Name();
   });

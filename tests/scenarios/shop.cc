@@ -101,11 +101,12 @@ void Shop::TearDown() {
   if (own_ && audit_ && !HasFailure()) {
     EXPECT_EQ(Audit(*own_), "");
   }
-  if (HasFailure()) {
-    const std::string log = stack().daemon().Log();
-    std::cout << "The daemon's log ends:\n"
-              << log.substr(log.size() - std::min<size_t>(log.size(), 1500));
-  }
+  if (HasFailure()) std::cout << "The daemon's log ends:\n" << stack().LogTail();
+}
+
+void Shop::Settle(const Outcome& outcome) {
+  outcome.ThrowIfFailed();
+  stack().AwaitUsualMode();
 }
 
 void Shop::AddPrefix(Message& request) const {

@@ -48,9 +48,9 @@ class Shop : public testing::Test {
   }
 
   // Each write gets a new request_id where it needs one and `more` names none.
-  void Given(Text lines) { Receive(lines).ThrowIfFailed(); }
-  void GivenWarehouse(Text name, Text settings) { SetWarehouse(name, settings).ThrowIfFailed(); }
-  void GivenPolicy(Text sku, Text settings) { SetPolicy(sku, settings).ThrowIfFailed(); }
+  void Given(Text lines) { Settle(Receive(lines)); }
+  void GivenWarehouse(Text name, Text settings) { Settle(SetWarehouse(name, settings)); }
+  void GivenPolicy(Text sku, Text settings) { Settle(SetPolicy(sku, settings)); }
   void GivenHold(Text id, Text lines, Text more = "") { Freeze(id, lines, more).ThrowIfFailed(); }
   void GivenSale(Text id, Text lines) { GivenHold(id, lines, "confirm: true"); }
   void GivenLapsed(Text id, Text lines, Text more = "");
@@ -87,6 +87,9 @@ class Shop : public testing::Test {
  private:
   template <typename Request>
   auto Write(Text fields, bool needs_request_id = true);
+  // A write that spans units leaves them on MySQL for a moment, and the test is not about that
+  // path.
+  void Settle(const Outcome& outcome);
   void AddPrefix(google::protobuf::Message& request) const;
   // Checks the form of a refusal, and takes the prefix off.
   void Inspect(Outcome& outcome, google::protobuf::Message& response) const;

@@ -41,20 +41,23 @@ TEST_F(Cluster, SellsToTheLastItemAndThenRefuses) {
 }
 
 TEST_F(Cluster, OneOrderGathersFromEveryBucket) {
-  Given("tea 4");
-  EXPECT_EQ(SetUnits(4), "OK");  // deals the stock out
-  stack().AwaitUsualMode();
-  const api::GetBucketsResponse dealt = Buckets("tea");
-  ASSERT_EQ(dealt.buckets_size(), 4);
-  for (const api::Bucket& bucket : dealt.buckets()) EXPECT_EQ(bucket.available(), 1);
-  EXPECT_EQ(dealt.skew(), 1);
+  EXPECT_EQ(SetUnits(4), "OK");
+  Given("tea 4, cup 8000");
+  // A released item stays in its reservation's bucket, so some four ids leave one in each.
+  int next = 0;
+  Await("one item in each bucket", [&] {
+    ExpectAllServed(next, 4);
+    for (int i = 0; i < 4; ++i) Release(Numbered("r", next++)).ThrowIfFailed();
+    return Buckets("tea").skew() == 1;
+  });
+  const api::GetBucketsResponse spread = Buckets("tea");
+  ASSERT_EQ(spread.buckets_size(), 4);
+  for (const api::Bucket& bucket : spread.buckets()) EXPECT_EQ(bucket.available(), 1);
   EXPECT_EQ(Show(Freeze("three", "tea 3")->reservation()), "FROZEN: tea@main frozen=3");
 
-  Given("cup 8000");
-  EXPECT_EQ(SetUnits(8), "OK");
-  stack().AwaitUsualMode();
-  EXPECT_EQ(Freeze("all", "cup 8001"), "INSUFFICIENT_STOCK");
-  EXPECT_EQ(Freeze("all", "cup 8000, tea 1"), "OK");
+  for (int i = 0; i < 20; ++i) GivenHold(Numbered("cup", i), "cup 1");
+  EXPECT_EQ(Freeze("all", "cup 7981"), "INSUFFICIENT_STOCK");
+  EXPECT_EQ(Freeze("all", "cup 7980, tea 1"), "OK");
 }
 
 TEST_F(Cluster, HotSkuSpreadsEvenlyOverTheNodes) {

@@ -43,6 +43,17 @@ Book ReadTable(const Stack& stack, const std::string& table, const std::string& 
   return book;
 }
 
+// One unit's bucket may have what another lacks, so only the difference is the level's.
+Book Netted(Book buckets) {
+  for (auto& [place, figures] : buckets) {
+    auto& [available, frozen, sold, incoming, shortfall, unshipped] = figures;
+    const int64_t covered = std::min(available, shortfall);
+    available -= covered;
+    shortfall -= covered;
+  }
+  return buckets;
+}
+
 Book ReadLive(const Client& client, const Book& skus_of) {
   std::set<std::string> skus;
   for (const auto& [place, figures] : skus_of) skus.insert(place[0]);
@@ -101,7 +112,8 @@ std::string CompareBooks(Stack& stack) {
   return Disagreements(live, "ListStock", listed) + Disagreements(live, "ListFlows", summed) +
          Disagreements(live, "the last flow", last_after) +
          Disagreements(live, "inventory_log", logged) +
-         Disagreements(live, "inventory_batch", ReadTable(stack, "inventory_batch", "lot", "")) +
+         Disagreements(live, "inventory_batch",
+                       Netted(ReadTable(stack, "inventory_batch", "lot", ""))) +
          Disagreements(by_warehouse, "inventory", ReadTable(stack, "inventory", "''", ""));
 }
 

@@ -31,6 +31,11 @@ Stack::Stack(const StackOptions& options) : database_(SharedMysql().CreateDataba
   AwaitUsualMode();
 }
 
+std::string Stack::LogTail() {
+  const std::string log = daemon().Log();
+  return log.substr(log.size() - std::min<size_t>(log.size(), 1500));
+}
+
 void Stack::AwaitUsualMode() {
   client().AwaitMode(has_redis() ? api::UnitStatus::MODE_REDIS : api::UnitStatus::MODE_MYSQL);
 }

@@ -37,6 +37,7 @@ class Stack {
   Proxy& mysql_proxy() { return mysql_proxy_.value(); }
 
   Rows Query(const std::string& sql) const { return SharedMysql().Query(database_, sql); }
+  std::string LogTail();  // the daemon's
   // Waits for Redis mode if there is a Redis, and for MySQL mode if not.
   void AwaitUsualMode();
   // For another daemon on the same stores, with no proxy between.
