@@ -36,6 +36,7 @@ class Failures : public ShopOnEachPath {
     EXPECT_EQ(Held(kId), "FROZEN: tea@main frozen=2");
     EXPECT_EQ(Stock("tea"), "8/2/0");
     EXPECT_EQ(Moves("tea"), "receive 10/0/0, freeze -2/2/0");
+    EXPECT_EQ(Freeze("the-rest", "tea 8").Name(), "OK");  // with any borrow that was cut short
   }
 
   static constexpr char kId[] = "the-reservation";

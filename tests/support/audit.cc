@@ -13,6 +13,14 @@ using Book = std::map<Place, Figures>;
 
 constexpr size_t kMostReportBytes = 4000;
 
+// One unit's bucket may have what another lacks, and stock on its way between two is in neither.
+constexpr char kBucketTotals[] = R"((
+  SELECT sku, warehouse, lot,
+    GREATEST(SUM(available - shortfall - moved), 0) AS available,
+    GREATEST(-SUM(available - shortfall - moved), 0) AS shortfall,
+    SUM(frozen) AS frozen, SUM(sold) AS sold, SUM(incoming) AS incoming, SUM(unshipped) AS unshipped
+  FROM inventory_batch GROUP BY sku, warehouse, lot) AS totals)";
+
 Figures FiguresOf(const api::Quantities& q) {
   return {q.available(), q.frozen(), q.sold(), q.incoming(), q.shortfall(), q.unshipped()};
 }
@@ -41,17 +49,6 @@ Book ReadTable(const Stack& stack, const std::string& table, const std::string& 
     AddTo(book, {row[0], row[1], row[2]}, figures);
   }
   return book;
-}
-
-// One unit's bucket may have what another lacks, so only the difference is the level's.
-Book Netted(Book buckets) {
-  for (auto& [place, figures] : buckets) {
-    auto& [available, frozen, sold, incoming, shortfall, unshipped] = figures;
-    const int64_t covered = std::min(available, shortfall);
-    available -= covered;
-    shortfall -= covered;
-  }
-  return buckets;
 }
 
 Book ReadLive(const Client& client, const Book& skus_of) {
@@ -112,8 +109,7 @@ std::string CompareBooks(Stack& stack) {
   return Disagreements(live, "ListStock", listed) + Disagreements(live, "ListFlows", summed) +
          Disagreements(live, "the last flow", last_after) +
          Disagreements(live, "inventory_log", logged) +
-         Disagreements(live, "inventory_batch",
-                       Netted(ReadTable(stack, "inventory_batch", "lot", ""))) +
+         Disagreements(live, "inventory_batch", ReadTable(stack, kBucketTotals, "lot", "")) +
          Disagreements(by_warehouse, "inventory", ReadTable(stack, "inventory", "''", ""));
 }
 
