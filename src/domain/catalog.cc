@@ -207,12 +207,13 @@ v1::Refusal* CatalogEdit::AddLevel(std::string_view sku, std::string_view wareho
     return Refuse(tx_, v1::REASON_INVALID_REQUEST, "lot {} of {} expires on {}, not {}", lot, sku,
                   known_expiry, lot_expiry);
   }
+  if (existing == nullptr && record != nullptr && record->levels_size() == kMaxLevels) {
+    return Refuse(tx_, v1::REASON_INVALID_REQUEST, "{} would pass the limit of {} levels", sku,
+                  kMaxLevels);
+  }
+  // Even for a known level: in a first plan, the warehouse list may not be loaded yet.
+  if (v1::Refusal* refusal = AddWarehouse(warehouse)) return refusal;
   if (existing == nullptr) {
-    if (record != nullptr && record->levels_size() == kMaxLevels) {
-      return Refuse(tx_, v1::REASON_INVALID_REQUEST, "{} would pass the limit of {} levels", sku,
-                    kMaxLevels);
-    }
-    if (v1::Refusal* refusal = AddWarehouse(warehouse)) return refusal;
     stored::Sku& edited = EditSku(sku);
     stored::SkuLevel& level =
         InsertAt(*edited.mutable_levels(), LevelPlace(edited, warehouse, lot));
