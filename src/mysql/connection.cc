@@ -1,6 +1,5 @@
 #include "mysql/connection.h"
 
-#include <fmt/compile.h>
 #include <fmt/format.h>
 #include <mysql.h>
 
@@ -10,6 +9,7 @@ namespace inventoryd {
 namespace {
 
 constexpr int kMaxConnections = 24;
+constexpr size_t kMaxPrepared = 16;
 // Longer than the wait for a lock, so that a busy server is not taken for a dead one.
 constexpr std::chrono::seconds kStatementTimeout(5);
 // Servers and proxies close idle connections without telling.
@@ -28,6 +28,46 @@ void PrepareThread() {
     ThreadUse() { mysql_thread_init(); }
     ~ThreadUse() { mysql_thread_end(); }
   } use;
+}
+
+struct CloseStatement {
+  void operator()(MYSQL_STMT* statement) const { mysql_stmt_close(statement); }
+};
+
+MYSQL_TIME CivilTime(Time time) {
+  const auto day = std::chrono::floor<std::chrono::days>(time);
+  const std::chrono::year_month_day date(day);
+  const std::chrono::hh_mm_ss clock(time - day);
+  MYSQL_TIME civil{};
+  civil.year = static_cast<int>(date.year());
+  civil.month = static_cast<unsigned>(date.month());
+  civil.day = static_cast<unsigned>(date.day());
+  civil.hour = static_cast<unsigned>(clock.hours().count());
+  civil.minute = static_cast<unsigned>(clock.minutes().count());
+  civil.second = static_cast<unsigned>(clock.seconds().count());
+  civil.second_part = clock.subseconds().count();
+  civil.time_type = MYSQL_TIMESTAMP_DATETIME;
+  return civil;
+}
+
+void Bind(const Cell& cell, MYSQL_BIND& bind, MYSQL_TIME& room) {
+  const auto point = [&](enum_field_types type, const void* data, size_t size) {
+    bind.buffer_type = type;
+    bind.buffer = const_cast<void*>(data != nullptr ? data : "");
+    bind.buffer_length = size;
+  };
+  if (const auto* number = std::get_if<int64_t>(&cell)) {
+    point(MYSQL_TYPE_LONGLONG, number, sizeof *number);
+  } else if (const auto* text = std::get_if<std::string_view>(&cell)) {
+    point(MYSQL_TYPE_STRING, text->data(), text->size());
+  } else if (const auto* blob = std::get_if<Blob>(&cell)) {
+    point(MYSQL_TYPE_BLOB, blob->bytes.data(), blob->bytes.size());
+  } else if (const auto* time = std::get_if<Time>(&cell)) {
+    room = CivilTime(*time);
+    point(MYSQL_TYPE_DATETIME, &room, sizeof room);
+  } else {
+    bind.buffer_type = MYSQL_TYPE_NULL;
+  }
 }
 
 void SetTls(MYSQL* mysql, const std::string& authority) {
@@ -62,6 +102,9 @@ int64_t Row::Int() {
 
 struct MysqlConnection::Handle {
   std::unique_ptr<MYSQL, decltype(&mysql_close)> mysql{mysql_init(nullptr), mysql_close};
+  TextMap<std::unique_ptr<MYSQL_STMT, CloseStatement>> prepared;
+  std::vector<MYSQL_BIND> binds;
+  std::vector<MYSQL_TIME> times;
 };
 
 MysqlConnection::MysqlConnection(const MysqlSettings& settings, std::chrono::seconds timeout)
@@ -94,10 +137,17 @@ MysqlConnection::MysqlConnection(const MysqlSettings& settings, std::chrono::sec
 MysqlConnection::~MysqlConnection() = default;
 
 void MysqlConnection::Fail() {
-  MYSQL* mysql = handle_->mysql.get();
-  const unsigned number = mysql_errno(mysql);
-  const std::string text = fmt::format("MySQL at {}: {} ({})", where_, mysql_error(mysql), number);
-  throw MysqlFailure(number, text);
+  Fail(mysql_errno(handle_->mysql.get()), mysql_error(handle_->mysql.get()));
+}
+
+void MysqlConnection::Fail(unsigned number, const char* text) {
+  throw MysqlFailure(number, fmt::format("MySQL at {}: {} ({})", where_, text, number));
+}
+
+// It counts as broken until the use has ended well.
+void MysqlConnection::StartUse() {
+  PrepareThread();
+  if (std::exchange(broken_, true)) throw MysqlError("the connection to MySQL was lost");
 }
 
 bool MysqlConnection::IsIdle() const {
@@ -105,8 +155,7 @@ bool MysqlConnection::IsIdle() const {
 }
 
 int64_t MysqlConnection::Run(std::string_view statements, std::span<const RowHandler> handlers) {
-  PrepareThread();
-  if (std::exchange(broken_, true)) throw MysqlError("the connection to MySQL was lost");
+  StartUse();
   MYSQL* mysql = handle_->mysql.get();
   int64_t changed = 0;
   int status = mysql_real_query(mysql, statements.data(), statements.size());
@@ -130,6 +179,27 @@ int64_t MysqlConnection::Run(std::string_view statements, std::span<const RowHan
   if (status > 0) Fail();
   broken_ = false;
   return changed;
+}
+
+void MysqlConnection::RunPrepared(const std::string& statement,
+                                  std::span<const Cell* const> values) {
+  StartUse();
+  auto& prepared = handle_->prepared;
+  const bool known = prepared.contains(statement);
+  if (!known && prepared.size() == kMaxPrepared) prepared.clear();
+  if (!known) prepared[statement].reset(mysql_stmt_init(handle_->mysql.get()));
+  MYSQL_STMT* handle = prepared[statement].get();
+  if (handle == nullptr) Fail();
+  handle_->binds.assign(values.size(), {});
+  handle_->times.resize(values.size());
+  for (size_t index = 0; index < values.size(); ++index) {
+    Bind(*values[index], handle_->binds[index], handle_->times[index]);
+  }
+  if ((!known && mysql_stmt_prepare(handle, statement.data(), statement.size()) != 0) ||
+      mysql_stmt_bind_param(handle, handle_->binds.data()) || mysql_stmt_execute(handle) != 0) {
+    Fail(mysql_stmt_errno(handle), mysql_stmt_error(handle));
+  }
+  broken_ = false;
 }
 
 void MysqlConnection::AppendEscaped(std::string& sql, std::string_view text) {
@@ -156,11 +226,9 @@ Sql& Sql::operator<<(Blob blob) { return *this << "_binary" << blob.bytes; }
 
 Sql& Sql::operator<<(Time time) {
   if (std::exchange(last_time_, time) != time) {
-    const auto day = std::chrono::floor<std::chrono::days>(time);
-    const std::chrono::hh_mm_ss clock(time - day);
-    last_time_text_ = fmt::format(FMT_COMPILE("'{} {:02}:{:02}:{:02}.{:06}'"), Moment(time).date,
-                                  clock.hours().count(), clock.minutes().count(),
-                                  clock.seconds().count(), clock.subseconds().count());
+    const MYSQL_TIME it = CivilTime(time);
+    last_time_text_ = fmt::format("'{:04}-{:02}-{:02} {:02}:{:02}:{:02}.{:06}'", it.year, it.month,
+                                  it.day, it.hour, it.minute, it.second, it.second_part);
   }
   text_ += last_time_text_;
   return *this;

@@ -3,6 +3,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <variant>
 
 #include "mysql/open.h"
 
@@ -34,6 +35,12 @@ class Row {
 };
 using RowHandler = std::function<void(Row&)>;
 
+struct Blob {
+  std::string_view bytes;
+};
+// Null, a number, text, bytes or a time. It owns nothing.
+using Cell = std::variant<std::nullptr_t, int64_t, std::string_view, Blob, Time>;
+
 // For one thread at a time. After a failure it is useless; closing it rolls back and frees its
 // locks.
 class MysqlConnection {
@@ -45,6 +52,8 @@ class MysqlConnection {
 
   // One round trip. Each result set goes to the next handler. Returns the rows changed in all.
   int64_t Run(std::string_view statements, std::span<const RowHandler> handlers);
+  // Runs a statement with placeholders, which stays prepared for the next time.
+  void RunPrepared(const std::string& statement, std::span<const Cell* const> values);
   void AppendEscaped(std::string& sql, std::string_view text);
   // Open, and in no transaction.
   bool IsIdle() const;
@@ -52,15 +61,14 @@ class MysqlConnection {
  private:
   struct Handle;
   [[noreturn]] void Fail();
+  [[noreturn]] void Fail(unsigned number, const char* text);
+  void StartUse();
 
   std::unique_ptr<Handle> handle_;
   std::string where_;
   bool broken_ = false;
 };
 
-struct Blob {
-  std::string_view bytes;
-};
 // Selects a DATETIME column as a number.
 struct MicrosOf {
   const char* column;
@@ -77,6 +85,7 @@ class Sql {
   Sql& operator<<(Blob blob);
   Sql& operator<<(Time time);
   Sql& operator<<(MicrosOf time);
+  Sql& operator<<(std::nullptr_t) { return *this << "NULL"; }
   Sql& operator<<(std::integral auto number) { return Number(static_cast<int64_t>(number)); }
   // Ends a statement that returns rows.
   Sql& operator<<(RowHandler handler);
@@ -90,6 +99,8 @@ class Sql {
   }
 
   size_t size() const { return text_.size(); }
+  const std::string& text() const { return text_; }
+  MysqlConnection& connection() const { return connection_; }
   // Sends what there is and starts afresh. Returns the rows changed in all.
   int64_t Run();
 

@@ -3,24 +3,43 @@
 namespace inventoryd {
 namespace {
 
+// Full runs of this many rows skip the server's parser. The rest go as text, which shares a round
+// trip with other statements.
+constexpr size_t kPreparedRows = 128;
+
 bool IsDefault(const Cell& cell) {
   if (const auto* number = std::get_if<int64_t>(&cell)) return *number == 0;
   if (const auto* text = std::get_if<std::string_view>(&cell)) return text->empty();
   return std::holds_alternative<std::nullptr_t>(cell);
 }
 
-void WriteCell(Sql& sql, const Cell& cell) {
-  const auto write = [&]<class Value>(const Value& value) {
-    if constexpr (std::is_null_pointer_v<Value>) {
-      sql << "NULL";
-    } else {
-      sql << value;
-    }
-  };
-  std::visit(write, cell);
+size_t BytesOf(const Cell& cell) {
+  if (const auto* text = std::get_if<std::string_view>(&cell)) return text->size();
+  if (const auto* blob = std::get_if<Blob>(&cell)) return blob->bytes.size();
+  return sizeof(int64_t);
 }
 
 }  // namespace
+
+void Upsert::WriteStatement(Sql& sql, std::span<const size_t> sent, size_t rows,
+                            absl::FunctionRef<void(size_t row, size_t column)> write) const {
+  const char* separator = " (";
+  sql << "INSERT INTO " << table_;
+  for (const size_t column : sent) sql << std::exchange(separator, ",") << columns_[column].name;
+  for (size_t row = 0; row < rows; ++row) {
+    separator = row == 0 ? ") VALUES (" : "),(";
+    for (const size_t column : sent) {
+      sql << std::exchange(separator, ",");
+      write(row, column);
+    }
+  }
+  sql << ")";
+  separator = " ON DUPLICATE KEY UPDATE ";
+  for (const Column& column : columns_) {
+    if (column.role == Column::kFixed) continue;
+    sql << std::exchange(separator, ",") << column.name << "=VALUES(" << column.name << ")";
+  }
+}
 
 void Upsert::Send(Sql& sql) const {
   const size_t width = columns_.size();
@@ -32,26 +51,28 @@ void Upsert::Send(Sql& sql) const {
     }
     if (needed) sent.push_back(column);
   }
-  for (size_t row = 0; row < cells_.size();) {
-    const char* separator = " (";
-    sql << "INSERT INTO " << table_;
-    for (const size_t column : sent) sql << std::exchange(separator, ",") << columns_[column].name;
-    separator = ") VALUES (";
-    do {
-      for (const size_t column : sent) {
-        WriteCell(sql << std::exchange(separator, ","), cells_[row + column]);
-      }
-      separator = "),(";
-      row += width;
-    } while (row < cells_.size() && sql.size() < kStatementBytes);
-    sql << ")";
-    separator = " ON DUPLICATE KEY UPDATE ";
-    for (const Column& column : columns_) {
-      if (column.role == Column::kFixed) continue;
-      sql << std::exchange(separator, ",") << column.name << "=VALUES(" << column.name << ")";
+  Sql prepared(sql.connection());
+  std::vector<const Cell*> values;
+  for (std::span<const Cell> rest(cells_); !rest.empty();) {
+    values.clear();
+    size_t rows = 0;
+    for (size_t bytes = 0;
+         rows < kPreparedRows && rows * width < rest.size() && bytes < kStatementBytes; ++rows) {
+      for (const size_t column : sent)
+        bytes += BytesOf(*values.emplace_back(&rest[rows * width + column]));
     }
-    sql << ";";
-    if (sql.size() >= kStatementBytes) sql.Run();
+    if (rows == kPreparedRows) {
+      if (prepared.size() == 0)
+        WriteStatement(prepared, sent, rows, [&](size_t, size_t) { prepared << "?"; });
+      sql.Run();
+      sql.connection().RunPrepared(prepared.text(), values);
+    } else {
+      WriteStatement(sql, sent, rows, [&](size_t row, size_t column) {
+        std::visit([&](const auto& value) { sql << value; }, rest[row * width + column]);
+      });
+      if ((sql << ";").size() >= kStatementBytes) sql.Run();
+    }
+    rest = rest.subspan(rows * width);
   }
 }
 

@@ -1,18 +1,12 @@
 // Multi-row upserts. Their values are absolute, so writing them twice changes nothing.
 #pragma once
 
-#include <algorithm>
-#include <variant>
-
 #include "mysql/connection.h"
 
 namespace inventoryd {
 
 // Small enough to stay in the server's cache, and for a huge row to fit the packet after it.
 inline constexpr size_t kStatementBytes = 128 << 10;
-
-// Null, a number, text, bytes or a time. It owns nothing.
-using Cell = std::variant<std::nullptr_t, int64_t, std::string_view, Blob, Time>;
 
 struct Column {
   enum Role {
@@ -36,6 +30,10 @@ class Upsert {
   void Send(Sql& sql) const;
 
  private:
+  // Writes one statement for `rows` rows. `write` puts in each value or its placeholder.
+  void WriteStatement(Sql& sql, std::span<const size_t> sent, size_t rows,
+                      absl::FunctionRef<void(size_t row, size_t column)> write) const;
+
   const char* table_;
   std::span<const Column> columns_;
   std::vector<Cell> cells_;

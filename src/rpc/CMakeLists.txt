@@ -3,4 +3,4 @@ add_library(rpc STATIC
   task_pool.cc unary_call.cc)
 inventoryd_target(rpc)
 target_link_libraries(rpc
-  PUBLIC workers PRIVATE health_messages absl::strings gRPC::grpc++ gRPC::grpc++_reflection)
+  PUBLIC workers PRIVATE health_messages absl::strings absl::synchronization gRPC::grpc++ gRPC::grpc++_reflection)

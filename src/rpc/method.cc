@@ -38,6 +38,26 @@ std::string_view ViewOf(grpc::string_ref text) { return {text.data(), text.size(
 
 }  // namespace
 
+void Loop::Run() {
+  void* tag = nullptr;
+  for (bool ok = false; queue_->Next(&tag, &ok);) static_cast<Event*>(tag)->Occur(ok);
+}
+
+void Loop::Post(Event& event) {
+  const std::lock_guard lock(mutex_);
+  posted_.push_back(&event);
+  if (posted_.size() == 1) {
+    alarm_.Set(queue_.get(), gpr_inf_past(GPR_CLOCK_MONOTONIC), static_cast<Event*>(this));
+  }
+}
+
+void Loop::Occur(bool /*ok*/) {
+  std::unique_lock lock(mutex_);
+  const std::vector<Event*> events = std::exchange(posted_, {});
+  lock.unlock();
+  for (Event* event : events) event->Occur(true);
+}
+
 RawService::RawService(const google::protobuf::ServiceDescriptor& service) {
   for (int index = 0; index < service.method_count(); ++index) {
     const google::protobuf::MethodDescriptor& method = *service.method(index);

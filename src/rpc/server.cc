@@ -1,5 +1,6 @@
 #include "rpc/server.h"
 
+#include <absl/synchronization/mutex.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 
 #include "grpc/health/v1/health.pb.h"
@@ -42,18 +43,13 @@ std::vector<const google::protobuf::ServiceDescriptor*> AllServices() {
   return services;
 }
 
-void Serve(grpc::ServerCompletionQueue& queue) {
-  void* tag = nullptr;
-  for (bool ok = false; queue.Next(&tag, &ok);) static_cast<Event*>(tag)->Occur(ok);
-}
-
 }  // namespace
 
 struct Server::Parts {
   Gate gate;
   std::deque<RawService> services;
   std::deque<Method> methods;
-  std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues;
+  std::deque<Loop> loops;
   std::unique_ptr<grpc::Server> server;
   Streams streams;
   std::vector<std::jthread> threads;
@@ -62,6 +58,8 @@ struct Server::Parts {
 Server::Server(const ServerSettings& settings, const Handlers& handlers, QueueDelay queue_delay,
                CallStats& stats)
     : parts_(new Parts{{settings, std::move(queue_delay)}}) {
+  // Debian builds Abseil with this debugging aid on, and gRPC then pays for it at every lock.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   builder.AddListeningPort(settings.listen.ToString(), CredentialsOf(settings));
@@ -89,7 +87,7 @@ Server::Server(const ServerSettings& settings, const Handlers& handlers, QueueDe
     }
   }
   const unsigned threads = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U);
-  while (parts_->queues.size() < threads) parts_->queues.push_back(builder.AddCompletionQueue());
+  while (parts_->loops.size() < threads) parts_->loops.emplace_back(builder.AddCompletionQueue());
   parts_->server = builder.BuildAndStart();
   if (!parts_->server) {
     throw SetupError(
@@ -98,14 +96,14 @@ Server::Server(const ServerSettings& settings, const Handlers& handlers, QueueDe
                     settings.listen.ToString(),
                     settings.tls_key.empty() ? "" : ", or tls-cert or tls-key is bad"));
   }
-  for (const auto& queue : parts_->queues) {
+  for (Loop& loop : parts_->loops) {
     for (size_t index = 0; index < parts_->methods.size(); ++index) {
-      if (streaming[index]) parts_->streams.AwaitCall(parts_->methods[index], *queue);
+      if (streaming[index]) parts_->streams.AwaitCall(parts_->methods[index], loop.queue());
       for (int call = 0; call < kCallsAwaited && !streaming[index]; ++call) {
-        AwaitUnaryCall(parts_->methods[index], *queue);
+        AwaitUnaryCall(parts_->methods[index], loop);
       }
     }
-    parts_->threads.emplace_back(Serve, std::ref(*queue));
+    parts_->threads.emplace_back([&loop] { loop.Run(); });
   }
 }
 
@@ -119,7 +117,7 @@ Server::~Server() {
   // An idle client does not acknowledge a shutdown, so gRPC would wait out a longer deadline.
   parts_->server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(300));
   while (gate.live_calls > 0) std::this_thread::sleep_for(kStep);
-  for (const auto& queue : parts_->queues) queue->Shutdown();
+  for (Loop& loop : parts_->loops) loop.queue().Shutdown();
 }
 
 }  // namespace inventoryd

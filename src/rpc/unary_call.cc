@@ -11,39 +11,46 @@ constexpr size_t kBytesPerLine = 48;
 
 class UnaryCall final : public Event, public Exchange {
  public:
-  UnaryCall(const Method& method, grpc::ServerCompletionQueue& queue)
-      : method_(method), queue_(queue), arena_(ArenaIn(first_block_)) {
+  UnaryCall(const Method& method, Loop& loop)
+      : method_(method), loop_(loop), arena_(ArenaIn(first_block_)) {
     ++method.gate.live_calls;
     arena = &arena_;
-    method.service.RequestAsyncUnary(method.index, &context_, &bytes_, &responder_, &queue, &queue,
-                                     static_cast<Event*>(this));
+    method.service.RequestAsyncUnary(method.index, &context_, &bytes_, &responder_, &loop.queue(),
+                                     &loop.queue(), static_cast<Event*>(this));
   }
 
   void Occur(bool ok) override {
-    if (!ok || std::exchange(started_, true)) {
+    if (ok && stage_ == Stage::kAwaited) {
+      stage_ = Stage::kHandled;
+      AwaitUnaryCall(method_, loop_);
+      if (const v1::Refusal* refusal = Admit()) return Refuse(*refusal);
+      method_.handler.unary(*this);
+    } else if (stage_ == Stage::kHandled) {
+      stage_ = Stage::kSent;
+      if (status_.ok()) return responder_.Finish(bytes_, status_, static_cast<Event*>(this));
+      responder_.FinishWithError(status_, static_cast<Event*>(this));
+    } else {
       Gate& gate = method_.gate;
       if (admitted_) --gate.admitted;
       delete this;
       --gate.live_calls;
-      return;
     }
-    AwaitUnaryCall(method_, queue_);
-    if (const v1::Refusal* refusal = Admit()) return Refuse(*refusal);
-    method_.handler.unary(*this);
   }
 
   void Reply(const Message& message) override {
-    const grpc::ByteBuffer bytes = ToBytes(message);
-    Count(v1::REASON_UNSPECIFIED);
-    responder_.Finish(bytes, grpc::Status::OK, static_cast<Event*>(this));
+    grpc::ByteBuffer bytes = ToBytes(message);
+    bytes_.Swap(&bytes);
+    End(v1::REASON_UNSPECIFIED);
   }
 
   void Refuse(const v1::Refusal& refusal) override {
-    Count(refusal.reason());
-    responder_.FinishWithError(ToStatus(refusal), static_cast<Event*>(this));
+    status_ = ToStatus(refusal);
+    End(refusal.reason());
   }
 
  private:
+  enum class Stage { kAwaited, kHandled, kSent };
+
   static google::protobuf::ArenaOptions ArenaIn(std::span<char> block) {
     google::protobuf::ArenaOptions options;
     options.initial_block = block.data();
@@ -84,29 +91,29 @@ class UnaryCall final : public Event, public Exchange {
                           gate.queue_delay(arrived_) <= (deadline - arrived_) / 2);
   }
 
-  void Count(v1::Reason reason) {
+  void End(v1::Reason reason) {
     method_.gate.queued -= weight_;
     ++method_.stats.calls[reason];
     method_.stats.seconds.Add(std::chrono::duration<double>(Steady::now() - arrived_).count());
+    loop_.Post(*this);
   }
 
   const Method& method_;
-  grpc::ServerCompletionQueue& queue_;
+  Loop& loop_;
   grpc::ServerContext context_;
-  grpc::ByteBuffer bytes_;
+  grpc::ByteBuffer bytes_;  // The request, then the response.
+  grpc::Status status_;
   grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> responder_{&context_};
   alignas(std::max_align_t) std::array<char, 768> first_block_;
   Arena arena_;
   Steady::time_point arrived_;
   int64_t weight_ = 0;
-  bool started_ = false;
+  Stage stage_ = Stage::kAwaited;
   bool admitted_ = false;
 };
 
 }  // namespace
 
-void AwaitUnaryCall(const Method& method, grpc::ServerCompletionQueue& queue) {
-  new UnaryCall(method, queue);
-}
+void AwaitUnaryCall(const Method& method, Loop& loop) { new UnaryCall(method, loop); }
 
 }  // namespace inventoryd
