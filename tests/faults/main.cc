@@ -102,7 +102,7 @@ void AllowManyDescriptors() {
 }
 
 int Main(int argc, char** argv) {
-  SuiteOptions options{.units = 0, .folder = KEPT_FOLDER};
+  SuiteOptions options{.units = 0, .operations = 0, .folder = KEPT_FOLDER};
   int first = 0;
   int schedules = 0;
   int parallel = 5;
@@ -132,14 +132,18 @@ int Main(int argc, char** argv) {
       ->default_str("");
   app.add_option("--faults", options.faults, "Begin schedules with these only")->delimiter(',');
   app.add_flag("--mixed", options.mixed, "Mix other faults in from the first schedule on");
-  app.add_option("--operations", options.operations, "The least in a schedule")
-      ->check(CLI::Range(0, 100'000));
+  app.add_option("--operations", options.operations,
+                 "The least in a schedule; default: 5500, or 1200 with several units")
+      ->check(CLI::Range(1, 100'000))
+      ->default_str("");
   app.add_flag("--keep", options.keep, "Keep the history and logs of passing schedules too");
   app.add_option("--folder", options.folder, "Where histories and logs are kept");
   app.add_flag("--list", list, "List the faults");
   app.add_flag("--pauses", pauses, "Measure how long callers wait, instead of checking");
   CLI11_PARSE(app, argc, argv);
   if (options.units == 0) options.units = options.cluster ? 8 : 1;
+  // Scarce stock in several buckets makes most orders borrow, which costs many times more.
+  if (options.operations == 0) options.operations = options.units == 1 ? 5500 : 1200;
   if (schedules == 0) {
     schedules = static_cast<int>(options.faults.empty() ? Catalogue(options).size()
                                                         : options.faults.size());

@@ -14,6 +14,7 @@ constexpr std::array kWarehouses = {"north", "south"};
 constexpr std::array kLots = {"lot-a", "lot-b"};
 // Callers wake on a shared beat, so that their calls overlap although they mostly wait.
 constexpr Time kBeat = 40ms;
+constexpr Time kQuotaTime = 6s;
 constexpr Time kRetryLimit = 60s;
 
 std::string SkuName(int number) { return "sku" + std::to_string(number); }
@@ -64,9 +65,12 @@ class Workload::Caller {
       : workload_(workload), bed_(workload.bed_), number_(number), random_(random) {}
 
   void Run() {
+    const Time began = bed_.Now();
     while (!workload_.stopping_) {
       AwaitBeat();
-      if (bed_.answered() < workload_.quota_ || random_.Percent(30)) Act();
+      const int64_t answered = bed_.answered();
+      const Time due = kQuotaTime * answered / workload_.quota_;
+      if (answered < workload_.quota_ ? bed_.Now() - began >= due : random_.Percent(10)) Act();
     }
   }
 
@@ -77,8 +81,8 @@ class Workload::Caller {
     Time due{};
   };
 
-  // These roam between the daemons with a short deadline, and so leave late copies of their calls
-  // behind. The others start each call at their own daemon.
+  // These roam between the daemons, at first with a short deadline, and so leave late copies of
+  // their calls behind. The others start each call at their own daemon.
   bool impatient() const { return number_ < kDaemons; }
   std::string NewId(const char* prefix) { return Text(prefix, number_, '-', ++ids_); }
 
@@ -102,8 +106,10 @@ class Workload::Caller {
   // Returns the last attempt.
   std::vector<Call> Insist(const std::vector<Request>& requests) {
     const Time limit = bed_.Now() + kRetryLimit;
-    for (int attempt = impatient() ? random_.Between(0, kDaemons - 1) : number_;; ++attempt) {
-      std::vector<Call> calls = bed_.Send(attempt % kDaemons, requests, impatient());
+    const int first = impatient() ? random_.Between(0, kDaemons - 1) : number_;
+    for (int attempt = 0;; ++attempt) {
+      std::vector<Call> calls =
+          bed_.Send((first + attempt) % kDaemons, requests, impatient() && attempt < 2);
       const auto unknown = [](const Call& call) { return call.outcome == Outcome::kUnknown; };
       const bool gives_up = impatient() && requests.size() == 1 && requests[0].IsFreeze();
       if (std::ranges::none_of(calls, unknown) || gives_up || bed_.Now() > limit) {

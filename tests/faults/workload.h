@@ -21,8 +21,8 @@ Request SpanningWrite(Random& random, const std::string& id);
 // until it has a definite answer.
 class Workload {
  public:
-  // It slows down once `quota` operations have been answered. With `spanning_writes` false, no call
-  // takes several units off Redis.
+  // It spreads `quota` operations over the usual length of a schedule, and then goes on slowly.
+  // With `spanning_writes` false, no call takes several units off Redis.
   Workload(Testbed& bed, Random random, int64_t quota, bool spanning_writes);
   // Waits for the calls under way.
   ~Workload();
