@@ -65,9 +65,10 @@ create_mysql_data() {
   ((EUID != 0)) || options+=(--user=root)
   rm -rf "$data/mysql.new"
   if [[ $("$mysqld" --no-defaults --version) == *MariaDB* ]]; then
-    # The installer splits a path at its spaces, so it is given none.
+    # The installer splits a path at its spaces, so it is given none. --force spares it a look-up
+    # of the host's name.
     (cd "$data" && mariadb-install-db "${options[@]}" --datadir=./mysql.new --skip-test-db \
-      --skip-name-resolve)
+      --skip-name-resolve --force)
   else
     "$mysqld" "${options[@]}" --initialize-insecure
   fi && mv "$data/mysql.new" "$data/mysql"

@@ -82,11 +82,25 @@ TEST_F(ClientLibrary, GivesARefusalAfterOneAttempt) {
 TEST_F(ClientLibrary, GivesUpAtItsDeadline) {
   daemon.Pause();
   const auto began = std::chrono::steady_clock::now();
-  const auto reply = Connect({.deadline = 200ms}).Freeze(FreezeOf("late", "tea"));
+  const auto reply = Connect({.deadline = 500ms}).Freeze(FreezeOf("late", "tea"));
   EXPECT_EQ(reply.status.error_code(), grpc::DEADLINE_EXCEEDED);
   EXPECT_TRUE(reply.outcome_unknown());
-  EXPECT_LT(std::chrono::steady_clock::now() - began, inventoryd::ClientOptions().deadline / 2)
-      << "the default deadline was used";
+  const auto waited = std::chrono::steady_clock::now() - began;
+  EXPECT_GE(waited, 490ms);
+  EXPECT_LT(waited, inventoryd::ClientOptions().deadline / 2) << "the default deadline was used";
+}
+
+TEST_F(ClientLibrary, WaitsForALostDaemonOnlyAfterItHasReachedIt) {
+  const inventoryd::Client client = Connect({.deadline = 60s});
+  ASSERT_TRUE(client.GetStock(StockOf("tea")).ok());
+  network.SetReachable(false);
+  auto waiting = std::async([&] { return client.Freeze(FreezeOf("patient", "tea")); });
+
+  // This takes as long as all the attempts of the policy.
+  const auto fresh = Connect({.deadline = 60s}).GetStock(StockOf("tea"));
+  EXPECT_EQ(fresh.status.error_code(), grpc::UNAVAILABLE);
+  network.SetReachable(true);
+  EXPECT_EQ(waiting.get().status.error_message(), "");
 }
 
 TEST_F(ClientLibrary, WatchResumesAfterARestartWithNothingSkipped) {

@@ -4,12 +4,14 @@
 #include <absl/status/statusor.h>
 #include <grpcpp/client_context.h>
 
+#include <atomic>
 #include <chrono>
 #include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
 #include <tuple>
+#include <type_traits>
 
 #include "inventory/v1/inventory.grpc.pb.h"
 
@@ -29,6 +31,7 @@ struct ClientOptions {
   // For one call with all its retries. Reconcile and SetUnits get an hour, and WatchFlows has none.
   std::chrono::milliseconds deadline = std::chrono::seconds(10);
   // Whether UNAVAILABLE is retried. That is safe for every write, since each carries its own id.
+  // Once a call has succeeded, later ones also wait for a lost connection, up to their deadline.
   bool retry = true;
 };
 
@@ -64,8 +67,14 @@ class Client {
   Reply<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                     Response*),
                        const Request& request) const {
+    const auto context = NewContext();
+    if (!std::is_same_v<Request, inventory::v1::ReconcileRequest> &&
+        !std::is_same_v<Request, inventory::v1::SetUnitsRequest>) {
+      context->set_deadline(std::chrono::system_clock::now() + deadline_);
+    }
     Reply<Response> reply;
-    reply.status = (stub<Stub>().*method)(NewContext().get(), request, &reply.response);
+    reply.status = (stub<Stub>().*method)(context.get(), request, &reply.response);
+    if (reply.ok()) *reached_ = true;
     return reply;
   }
 
@@ -88,8 +97,8 @@ class Client {
       inventory::v1::WatchFlowsRequest request,
       const std::function<bool(const inventory::v1::WatchFlowsResponse&)>& consume) const;
 
-  // For asynchronous calls. The channel applies the deadline and the retries, and a context from
-  // NewContext() carries the token.
+  // For asynchronous calls. The channel applies the retries and, up to 2 s late, the deadline. A
+  // context from NewContext() carries the token.
   template <typename Stub>
   Stub& stub() const {
     return *std::get<std::shared_ptr<Stub>>(stubs_);
@@ -103,7 +112,9 @@ class Client {
   std::shared_ptr<grpc::Channel> channel_;
   std::tuple<std::shared_ptr<Orders>, std::shared_ptr<Warehouse>, std::shared_ptr<Admin>> stubs_;
   std::string token_;
+  std::chrono::milliseconds deadline_;
   bool retry_;
+  std::shared_ptr<std::atomic<bool>> reached_ = std::make_shared<std::atomic<bool>>(false);
 };
 
 }  // namespace inventoryd
