@@ -147,6 +147,13 @@ TEST_P(Limits, RequiredFieldsAreRequired) {
   EXPECT_EQ(Held("r"), "CONFIRMED: tea@main#L sold=2");
 }
 
+TEST_P(Limits, NoteHasOneKilobyteAtMost) {
+  Given("tea 10");
+  EXPECT_EQ(Adjust("tea 1", "note: '" + std::string(1025, 'n') + "'"), "INVALID_REQUEST");
+  EXPECT_EQ(Adjust("tea 1", "note: '" + std::string(1024, 'n') + "'"), "OK");
+  EXPECT_EQ(Flows("sku: 'tea'").back().note().size(), 1024);
+}
+
 TEST_P(Limits, TtlIsOneSecondToNinetyDays) {
   Given("tea 10");
   GivenHold("held", "tea 1");
