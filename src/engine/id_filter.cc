@@ -38,6 +38,10 @@ std::optional<int64_t> IdFilter::Checkpoint(int unit, const Position& epoch) con
   return heads_[unit].checkpoint;
 }
 
+void IdFilter::Prefetch(std::string_view id) const {
+  __builtin_prefetch(&blocks_[BitsOf(id).block]);
+}
+
 bool IdFilter::MayContain(std::string_view id) const {
   const Bits bits = BitsOf(id);
   for (size_t index = 0; index < bits.masks.size(); ++index) {

@@ -20,6 +20,8 @@ class IdFilter {
   // These are thread-safe. Ask for the checkpoint first: ids only ever join.
   std::optional<int64_t> Checkpoint(int unit, const Position& epoch) const;
   bool MayContain(std::string_view id) const;
+  // Starts the memory read for a MayContain that comes soon.
+  void Prefetch(std::string_view id) const;
 
  private:
   // One cache line, in which an id sets one bit of each word.

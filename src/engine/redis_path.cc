@@ -36,6 +36,9 @@ bool RedisPath::StartLookups(const Batch& batch) {
   if (const std::optional<int64_t> checkpoint = context_.ids.Checkpoint(unit_, epoch_);
       checkpoint >= dropped_) {
     lookup_ = *checkpoint;
+    for (const Job& job : batch) {
+      for (const Operation* operation : job.rest()) context_.ids.Prefetch(operation->HomeId());
+    }
     view_.known_absent = [&ids = context_.ids](std::string_view key) {
       return KindOf(key) == KeyKind::kHold && !ids.MayContain(key.substr(1));
     };

@@ -19,7 +19,9 @@ v1::FreezeRequest FreezeOf(const std::string& id, const std::string& sku, int64_
   return request;
 }
 
-Stores::Stores() : mysql(OpenMysql(ParseMysqlUrl(test::SharedMysql().Url(database)))) {
+Stores::Stores(const std::string& contents) {
+  if (!contents.empty()) Query(contents);
+  mysql = OpenMysql(ParseMysqlUrl(test::SharedMysql().Url(database)));
   std::signal(SIGPIPE, SIG_IGN);
   RedisSettings settings = ParseRedisUrl(redis.url());
   settings.timeout = std::chrono::seconds(10);

@@ -18,7 +18,8 @@ Step StepOf(const std::string& id) {
 }
 
 struct Stores {
-  Stores();
+  // `contents` is SQL that fills the database before the migrations run.
+  explicit Stores(const std::string& contents = "");
 
   test::Rows Query(const std::string& sql) const {
     return test::SharedMysql().Query(database, sql);
