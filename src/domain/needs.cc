@@ -93,7 +93,7 @@ int64_t Matching::Reroute(int demand, int64_t wanted) {
       if (visited[supply] || !fits_(steps[at].demand, supply)) continue;
       visited[supply] = true;
       if (Spare(supply) == 0) {
-        for (const int grant : std::ranges::equal_range(by_supply, supply, {}, supply_of)) {
+        for (const int grant : EqualRun(by_supply, supply, supply_of)) {
           if (grants_[grant].quantity > 0 && asked.insert(grants_[grant].demand).second) {
             steps.push_back({grants_[grant].demand, grant, at});
           }
@@ -131,7 +131,7 @@ Shares ShareOut(const Needs& needs, const Needs& parts, bool from_last) {
 
   for (std::span<const Need> rest(needs); !rest.empty();) {
     const std::span<const Need> lines = NextSku(rest);
-    const auto own = std::ranges::equal_range(by_sku, lines[0].sku, {}, sku_of);
+    const auto own = EqualRun(by_sku, lines[0].sku, sku_of);
     const auto capacity = [&](int supply) { return parts[own[supply]].quantity; };
     const auto fits = [&](int demand, int supply) {
       return lines[demand].Accepts(parts[own[supply]].warehouse, parts[own[supply]].lot);

@@ -4,6 +4,7 @@
 #include <absl/container/inlined_vector.h>
 #include <absl/functional/function_ref.h>
 
+#include <algorithm>
 #include <span>
 #include <tuple>
 
@@ -36,6 +37,13 @@ Needs MergeLines(const Repeated<Line>& lines) {
   }
   Merge(needs);
   return needs;
+}
+
+// The items of a sorted list whose projection equals `value`.
+template <class List, class Value, class Projection>
+auto EqualRun(List& sorted, const Value& value, Projection projection) {
+  return std::span(std::ranges::lower_bound(sorted, value, {}, projection),
+                   std::ranges::upper_bound(sorted, value, {}, projection));
 }
 
 // Removes the first SKU's needs from `rest` and returns them.

@@ -17,7 +17,7 @@ Needs RetakeNeeds(HoldEdit& edit, const Shares& lapsed, const Needs& named) {
   Needs needs;
   edit.Each(lapsed, [&](v1::Allocation& allocation, int64_t quantity) {
     const std::string_view sku = allocation.sku();
-    for (Need& pin : std::ranges::equal_range(pins, sku, {}, &Need::sku)) {
+    for (Need& pin : EqualRun(pins, sku, &Need::sku)) {
       if (!pin.Accepts(allocation.warehouse(), allocation.lot())) continue;
       const int64_t tied = std::min(quantity, pin.quantity);
       if (tied > 0) needs.push_back({sku, pin.warehouse, pin.lot, tied});

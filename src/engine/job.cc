@@ -1,6 +1,7 @@
 #include "engine/job.h"
 
 #include <algorithm>
+#include <thread>
 
 namespace inventoryd {
 
@@ -61,17 +62,35 @@ void JobQueue::PushFront(Batch batch) {
   filled_.notify_one();
 }
 
-std::optional<Batch> JobQueue::Take(int max_weight, std::chrono::milliseconds patience) {
+void JobQueue::Gather(std::unique_lock<std::mutex>& lock, std::chrono::microseconds step) {
+  constexpr size_t kStream = 4;
+  constexpr int kEnoughWeight = 500;
+  constexpr int kMaxSteps = 10;
+  if (std::max(last_taken_, jobs_.size()) < kStream) return;
+  size_t seen = 0;
+  for (int steps = 0, weight = 0; steps < kMaxSteps && jobs_.size() > seen; ++steps) {
+    while (seen < jobs_.size() && weight < kEnoughWeight) weight += jobs_[seen++].weight;
+    if (weight >= kEnoughWeight) return;
+    lock.unlock();
+    std::this_thread::sleep_for(step);
+    lock.lock();
+  }
+}
+
+std::optional<Batch> JobQueue::Take(int max_weight, std::chrono::milliseconds patience,
+                                    std::chrono::microseconds gather_step) {
   std::unique_lock lock(mutex_);
   filled_.wait_for(lock, patience, [&] { return !jobs_.empty() || woken_ || closed_; });
   woken_ = false;
   if (closed_ && jobs_.empty()) return std::nullopt;
+  if (gather_step.count() > 0) Gather(lock, gather_step);
   Batch batch;
   for (int weight = 0; !jobs_.empty() && weight < max_weight; jobs_.pop_front()) {
     weight += jobs_.front().weight;
     batch.push_back(std::move(jobs_.front()));
   }
   NoteFront();
+  last_taken_ = batch.size();
   return batch;
 }
 

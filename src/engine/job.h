@@ -77,7 +77,10 @@ class JobQueue {
   void PushFront(Batch batch);
   // Waits for a job, then takes those that have gathered. Empty after `patience`; nullopt once the
   // queue is closed and empty.
-  std::optional<Batch> Take(int max_weight, std::chrono::milliseconds patience);
+  // While calls stream in, it waits a few `gather_step`s for more: small batches would spend the
+  // processors on commits. A lone call never waits.
+  std::optional<Batch> Take(int max_weight, std::chrono::milliseconds patience,
+                            std::chrono::microseconds gather_step = {});
   void FailAll(std::string_view why);
   // How long the first job has waited.
   Steady::duration Delay(Steady::time_point now) const;
@@ -86,11 +89,13 @@ class JobQueue {
 
  private:
   void NoteFront();
+  void Gather(std::unique_lock<std::mutex>& lock, std::chrono::microseconds step);
 
   std::mutex mutex_;
   std::condition_variable filled_;
   std::deque<Job> jobs_;
   std::atomic<Steady::time_point> oldest_ = Steady::time_point::max();
+  size_t last_taken_ = 0;
   bool woken_ = false;
   bool closed_ = false;
 };

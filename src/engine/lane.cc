@@ -10,6 +10,7 @@ namespace inventoryd {
 namespace {
 
 constexpr int kBatchWeight = 2'000;
+constexpr std::chrono::microseconds kGatherStep(250);
 // An idle lane runs an empty batch. That commits what a dead daemon left, frees flushed records,
 // notices a lost Redis and keeps the connections warm.
 constexpr std::chrono::milliseconds kHeartbeat(250);
@@ -54,7 +55,9 @@ Lane::~Lane() { queue_.Close(); }
 void Lane::Work() {
   while (true) {
     std::unique_lock planning(planning_);
-    std::optional<Batch> batch = queue_.Take(kBatchWeight, kHeartbeat);
+    // Each unit sees only its share of the stream.
+    const auto gather_step = kGatherStep * std::min(head_.units, 8);
+    std::optional<Batch> batch = queue_.Take(kBatchWeight, kHeartbeat, gather_step);
     if (!batch) return;
     bool answered = false;
     try {

@@ -1,5 +1,5 @@
-// One unit's pipeline. Calls that arrive while a batch is being applied form the next one; there is
-// no timer. Two workers take turns, so that one batch is planned while another commits.
+// One unit's pipeline. Calls that arrive while a batch is being applied form the next one. Two
+// workers take turns, so that one batch is planned while another commits.
 #pragma once
 
 #include "engine/redis_path.h"

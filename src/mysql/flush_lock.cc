@@ -42,7 +42,7 @@ FlushLock::~FlushLock() {
   if (finished_ || std::uncaught_exceptions() > 0) return;  // The pool closes the connection.
   try {
     (Sql(*connection_) << "ROLLBACK;" << kPatient).Run();
-  } catch (const MysqlError&) {  // Likewise.
+  } catch (const std::exception&) {  // Likewise.
   }
 }
 

@@ -40,7 +40,8 @@ void RedisSite::Learn(const Endpoint& node) {
 
 void RedisSite::Demote(const Endpoint& node) {
   const std::lock_guard lock(mutex_);
-  std::ranges::stable_partition(seeds_, [&](const Endpoint& other) { return other != node; });
+  std::stable_partition(seeds_.begin(), seeds_.end(),
+                        [&](const Endpoint& other) { return other != node; });
 }
 
 RedisConnection RedisRouter::Connect(const Endpoint& node) const {

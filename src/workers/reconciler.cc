@@ -18,10 +18,10 @@ constexpr std::array<const char*, 5> kSlotNames{"available", "frozen", "sold", "
                                                 "unshipped"};
 
 template <class Map>
-auto LevelsOf(const Map& map, std::string_view sku) {
-  const Key first = LevelKey(sku, "", "");
-  return std::ranges::subrange(map.lower_bound(first),
-                               map.lower_bound(first.substr(0, 1 + sku.size()) + '\1'));
+void AddLevelsOf(const Map& map, std::string_view sku, std::set<Key>& levels) {
+  auto level = map.lower_bound(LevelKey(sku, "", ""));
+  for (; level != map.end() && PartsOf(level->first)[0] == sku; ++level)
+    levels.insert(level->first);
 }
 
 template <class Map>
@@ -78,11 +78,12 @@ class Reconciler::Pass {
   void CheckTables(const std::string& sku, const SkuBooks& books) {
     const LevelSums& promised = promised_.From(sku);
     std::set<Key> levels;
-    for (const LevelSums* sums : {&books.flows, &books.lots, &promised}) {
-      for (const auto& [key, value] : LevelsOf(*sums, sku)) levels.insert(key);
-    }
+    for (const LevelSums* sums : {&books.flows, &books.lots, &promised})
+      AddLevelsOf(*sums, sku, levels);
+    std::set<Key> warehouses;
+    AddLevelsOf(books.warehouses, sku, warehouses);
     std::map<Key, v1::Quantities> totals;
-    for (const auto& [key, row] : LevelsOf(books.warehouses, sku)) totals[key];
+    for (const Key& key : warehouses) totals[key];
     for (const Key& level : levels) {
       const Counter flows = ValueAt(books.flows, level);
       Compare(level, "inventory_batch", flows, ValueAt(books.lots, level));
