@@ -68,13 +68,14 @@ TEST_P(Failures, WriteWhoseReplyIsCutOffAppliesOnce) {
   ExpectOneHold();
 }
 
-TEST_P(Failures, WriteWhoseReplyNeverComesAppliesOnce) {
+TEST_P(Failures, WriteWhoseReplyIsHeldUpAppliesOnce) {
   OnceApplied([] { return Proxy::Action::kHold; });
   const Client hasty(stack().daemon().address(), {.deadline = Duration(500)});
   const auto request =
       Parse<api::FreezeRequest>(std::string("reservation_id: '") + kId + "'" + Lines("tea 2"));
   EXPECT_TRUE(hasty.Freeze(request).unknown());
-  if (!stack().has_redis()) StoreProxy().CutAll();  // spares the wait for MySQL's long timeout
+  // Redis is given up for MySQL; MySQL can only be waited for.
+  if (!stack().has_redis()) StoreProxy().Release();
   Await("the repeat", [&] { return !Send(request).unknown(); });
   ExpectOneHold();
 }
