@@ -29,5 +29,5 @@ target_compile_definitions(fault_suite PRIVATE
 
 # Each fault once, alone; then those of the Cluster with others mixed in.
 add_test(NAME faults COMMAND fault_suite --operations 3000)
-add_test(NAME faults_cluster COMMAND fault_suite --cluster --schedules 7 --mixed)
+add_test(NAME faults_cluster COMMAND fault_suite --cluster --schedules 7 --mixed --parallel 3)
 set_tests_properties(faults faults_cluster PROPERTIES TIMEOUT 900 RUN_SERIAL TRUE)

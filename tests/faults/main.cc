@@ -105,7 +105,7 @@ int Main(int argc, char** argv) {
   SuiteOptions options{.units = 0, .operations = 0, .folder = KEPT_FOLDER};
   int first = 0;
   int schedules = 0;
-  int parallel = 5;
+  int parallel = 4;
   bool list = false;
   bool pauses = false;
   CLI::App app("Runs three daemons under faults and checks every answer.");
