@@ -24,7 +24,7 @@ TEST_F(Load, AFullQueueGivesUnavailableAndLosesNothing) {
   std::vector<std::future<Outcome>> calls(kCalls);
   for (int i = 0; i < kCalls; ++i) {
     calls[i] = std::async([&, i]() -> Outcome {
-      const Outcome outcome = client.Batch(batches[i]);
+      Outcome outcome = client.Batch(batches[i]);
       ++answered;
       return outcome;
     });

@@ -165,13 +165,14 @@ TEST_F(Settings, PasswordsComeFromFilesOrEncodedUrls) {
   Query("CREATE USER odd IDENTIFIED BY '" + password + "'; GRANT ALL ON " + database + ".* TO odd");
   const std::string place = "@" + mysql.address() + "/" + database;
   const std::string file = files.Write("password", password + "\n");
+  const DaemonOptions in_files{
+      .redis = "redis://" + guarded.address(),
+      .mysql = "mysql://odd" + place,
+      .flags = {"--redis-password-file", file, "--mysql-password-file", file}};
+  const DaemonOptions in_urls{.redis = "redis://:" + encoded + "@" + guarded.address(),
+                              .mysql = "mysql://odd:" + encoded + place};
 
-  for (const DaemonOptions& options :
-       std::vector<DaemonOptions>{{.redis = "redis://" + guarded.address(),
-       .mysql = "mysql://odd" + place,
-       .flags = {"--redis-password-file", file, "--mysql-password-file", file}},
-                                  {.redis = "redis://:" + encoded + "@" + guarded.address(),
-                                  .mysql = "mysql://odd:" + encoded + place}}) {
+  for (const DaemonOptions& options : {in_files, in_urls}) {
     Daemon daemon(options);
     daemon.client().AwaitMode(api::UnitStatus::MODE_REDIS);
     ExpectSale(daemon.client(), "tea" + std::to_string(daemon.port()));
