@@ -43,7 +43,10 @@ class NewSkuIndex {
   template <typename Visit>
   void ForEachLike(std::string_view sku, Visit visit) const {
     const std::string folded = Fold(sku);
-    for (const Entry entry : std::ranges::equal_range(entries_, Hash(folded), {}, &Entry::hash)) {
+    const auto hash = Hash(folded);
+    for (const Entry entry :
+         std::span(std::ranges::lower_bound(entries_, hash, {}, &Entry::hash),
+                   std::ranges::upper_bound(entries_, hash, {}, &Entry::hash))) {
       const StockRow& row = rows_[entry.row];
       if (Fold(row.level.sku()) == folded && !visit(row)) return;
     }

@@ -13,13 +13,18 @@ class MysqlJournal : public Journal {
 
   StoreState Poll() override {
     const std::lock_guard lock(poll_mutex_);
-    try {
-      if (!poll_connection_) poll_connection_.emplace(pool_->settings(), kPollTimeout);
-      return ReadState(*poll_connection_);
-    } catch (const std::runtime_error& error) {
-      poll_connection_.reset();
-      pool_->DropIdle();
-      throw MysqlError(error.what());
+    while (true) {
+      const bool reused = poll_connection_.has_value();
+      const Steady::time_point asked = Steady::now();
+      try {
+        if (!reused) poll_connection_.emplace(pool_->settings(), kPollTimeout);
+        return ReadState(*poll_connection_);
+      } catch (const std::runtime_error& error) {
+        poll_connection_.reset();
+        pool_->DropIdle();
+        // A connection that was merely closed is no outage if a new one works.
+        if (!reused || Steady::now() - asked > kPollTimeout / 2) throw MysqlError(error.what());
+      }
     }
   }
 

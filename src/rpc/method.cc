@@ -34,7 +34,7 @@ grpc::StatusCode CodeOf(v1::Reason reason) {
   }
 }
 
-std::string_view ViewOf(grpc::string_ref text) { return {text.data(), text.size()}; }
+std::string_view ViewOf(const grpc::string_ref& text) { return {text.data(), text.size()}; }
 
 }  // namespace
 
