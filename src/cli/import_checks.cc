@@ -4,6 +4,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "cli/text.h"

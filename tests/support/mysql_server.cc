@@ -64,7 +64,7 @@ void MysqlServer::Install() const {
     const auto base = std::filesystem::path(program_).parent_path().parent_path();
     arguments[0] = FindProgram({base / "bin/mariadb-install-db", "mariadb-install-db"});
     arguments.insert(arguments.end(), {"--auth-root-authentication-method=normal", "--skip-test-db",
-                                       "--skip-name-resolve", "--debug-no-sync"});
+                                       "--skip-name-resolve", "--debug-no-sync", "--force"});
   } else {
     arguments.emplace_back("--initialize-insecure");
   }
