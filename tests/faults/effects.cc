@@ -67,7 +67,12 @@ void Record(std::map<WriteKey, Write>& writes, const Call& call) {
   write.request = &call.request;
   write.calls.push_back(&call);
   // An attempt with an unknown outcome may land at any later time, even after a refused one.
-  if (call.outcome != Outcome::kRefused) write.earliest = std::min(write.earliest, call.start);
+  // A daemon that loses a store's reply repeats the write itself, and a repeated Freeze is refused
+  // if its hold has ended meanwhile.
+  const bool ended = call.request.kind == Kind::kFreeze &&
+                     (call.reason == "ALREADY_RELEASED" || call.reason == "EXPIRED");
+  if (call.outcome != Outcome::kRefused || ended)
+    write.earliest = std::min(write.earliest, call.start);
   if (call.outcome == Outcome::kDone) write.acknowledged = std::min(write.acknowledged, call.end);
 }
 
