@@ -1,5 +1,7 @@
 #include "engine/committer.h"
 
+#include <algorithm>
+
 namespace inventoryd {
 
 void Committer::StartEpoch(const Head& head) {
@@ -33,20 +35,27 @@ Committer::Fate Committer::Await(const Position& epoch, const Position& entry) {
   if (entry == last_committed_) return Fate::kCommitted;
   std::vector<JournalEntry> entries = std::exchange(waiting_, {});
   std::erase_if(entries, [&](const auto& it) { return it.at.number <= last_committed_.number; });
+  const Position entries_epoch = epoch_;
   lock.unlock();
-  Journal::Appended appended;
+  bool appended = false;
   try {
-    appended = journal_.Append(unit_, entries, entry.number);
+    appended = !entries.empty() && journal_.Append(unit_, entries);
   } catch (const MysqlError&) {
     lock.lock();
     waiting_.insert(waiting_.begin(), std::make_move_iterator(entries.begin()),
                     std::make_move_iterator(entries.end()));
     throw;
   }
-  Note(appended.head);
-  if (appended.id == entry.id || appended.head.last == entry) return Fate::kCommitted;
-  if (!appended.head.IsOpenIn(epoch)) return Fate::kSealed;
-  return !appended.id && appended.head.last.number > entry.number ? Fate::kUnknown : Fate::kBroken;
+  if (appended) {
+    Note({.last = entries.back().at, .epoch = entries_epoch});
+    if (std::ranges::find(entries, entry, &JournalEntry::at) != entries.end())
+      return Fate::kCommitted;
+  }
+  const Journal::Found found = journal_.Find(unit_, entry.number);
+  Note(found.head);
+  if (found.id == entry.id || found.head.last == entry) return Fate::kCommitted;
+  if (!found.head.IsOpenIn(epoch)) return Fate::kSealed;
+  return !found.id && found.head.last.number > entry.number ? Fate::kUnknown : Fate::kBroken;
 }
 
 }  // namespace inventoryd

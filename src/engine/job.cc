@@ -65,7 +65,7 @@ void JobQueue::PushFront(Batch batch) {
 void JobQueue::Gather(std::unique_lock<std::mutex>& lock, std::chrono::microseconds step) {
   constexpr size_t kStream = 4;
   constexpr int kEnoughWeight = 500;
-  constexpr int kMaxSteps = 10;
+  constexpr int kMaxSteps = 7;
   if (std::max(last_taken_, jobs_.size()) < kStream) return;
   size_t seen = 0;
   for (int steps = 0, weight = 0; steps < kMaxSteps && jobs_.size() > seen; ++steps) {

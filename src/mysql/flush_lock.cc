@@ -8,7 +8,7 @@ namespace inventoryd {
 namespace {
 
 // One step keeps the lock for some tenths of a second.
-constexpr int64_t kStepWeight = 8'000;
+constexpr int64_t kStepWeight = 14'000;
 constexpr int64_t kStepBytes = 4'000'000;
 constexpr int kStepEntries = 2'000;
 

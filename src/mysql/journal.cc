@@ -40,12 +40,13 @@ class MysqlJournal : public Journal {
   // Each transaction travels as one packet, so that a daemon cannot stall while it has the lock.
   // ROW_COUNT() must not link its statements: MariaDB sets it to -1 once the client has gone, and
   // runs the rest of the packet all the same.
-  Appended Append(int unit, std::span<const JournalEntry> entries, int64_t asked) override {
+  bool Append(int unit, std::span<const JournalEntry> entries) override {
     const MysqlPool::Lease connection = pool_->Take();
     Sql sql(*connection);
+    int64_t changed = 0;
     for (const JournalEntry& entry : entries) {
       if (sql.size() > 0 && sql.size() + entry.payload.size() > kMaxAppendBytes) {
-        (sql << "COMMIT").Run();
+        changed += (sql << "COMMIT").Run();
       }
       if (sql.size() == 0) sql << "BEGIN;";
       sql << "UPDATE journal_head SET number=" << entry.at.number << ",entry_id=" << entry.at.id
@@ -57,16 +58,22 @@ class MysqlJournal : public Journal {
           << " FROM journal_head h WHERE h.unit=" << unit << " AND h.entry_id=" << entry.at.id
           << " ON DUPLICATE KEY UPDATE journal.entry_id=journal.entry_id;";
     }
-    if (!entries.empty()) sql << "COMMIT;";
-    Appended appended;
+    changed += (sql << "COMMIT").Run();
+    return changed == 2 * std::ssize(entries);  // The head and a row for each.
+  }
+
+  Found Find(int unit, int64_t number) override {
+    const MysqlPool::Lease connection = pool_->Take();
+    Sql sql(*connection);
+    Found found;
     sql << kHeadColumns << ", (SELECT entry_id FROM journal WHERE unit=" << unit
-        << " AND number=" << asked << ")" << kHeadTables << " WHERE unit=" << unit
+        << " AND number=" << number << ")" << kHeadTables << " WHERE unit=" << unit
         << [&](Row& row) {
-             appended.head = HeadOf(row);
-             if (!row.IsNull()) appended.id = row.Int();
+             found.head = HeadOf(row);
+             if (!row.IsNull()) found.id = row.Int();
            };
     sql.Run();
-    return appended;
+    return found;
   }
 
   void Seal(int unit, const Position& epoch, std::chrono::milliseconds hold) override {

@@ -111,10 +111,10 @@ class RecordRows {
 
 }  // namespace
 
-void WriteRecords(Sql& sql, const LatestRecords& records) {
-  RecordRows rows;
-  for (const auto& [key, bytes] : records.all()) rows.Add(key, bytes);
-  rows.Send(sql);
+SendRows PrepareRecords(const LatestRecords& records) {
+  const auto rows = std::make_shared<RecordRows>();
+  for (const auto& [key, bytes] : records.all()) rows->Add(key, bytes);
+  return [rows](Sql& sql) { rows->Send(sql); };
 }
 
 }  // namespace inventoryd

@@ -20,7 +20,9 @@ class LatestRecords {
   std::vector<std::pair<std::string_view, std::string_view>> all_;
 };
 
-// May leave statements in `sql`.
-void WriteRecords(Sql& sql, const LatestRecords& records);
+// Sends the rows, and may leave statements in `sql`.
+using SendRows = std::function<void(Sql& sql)>;
+// Makes the rows, with no connection, so any thread may do it.
+SendRows PrepareRecords(const LatestRecords& records);
 
 }  // namespace inventoryd

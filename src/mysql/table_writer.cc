@@ -1,5 +1,7 @@
 #include "mysql/table_writer.h"
 
+#include <future>
+
 namespace inventoryd {
 namespace {
 
@@ -249,10 +251,15 @@ void TableWriter::WriteTotals(Sql& sql) {
 
 void TableWriter::Write(Sql& sql) {
   for (const Change& change : changes_) Apply(change);
+  // The server's one thread sets the pace, so many records are prepared while it writes the flows.
+  constexpr size_t kWorthAThread = 2'000;
+  std::future<SendRows> records = std::async(
+      records_.all().size() >= kWorthAThread ? std::launch::async : std::launch::deferred,
+      PrepareRecords, std::cref(records_));
   WriteBuckets(sql);
   WriteTotals(sql);
-  WriteRecords(sql, records_);
   log_.Send(sql);
+  records.get()(sql);
   sql << "UPDATE flush_state SET last_flow_id=" << log_.end().flow_id
       << ",last_flow_time=" << log_.end().time << ";";
 }

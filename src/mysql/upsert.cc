@@ -3,9 +3,10 @@
 namespace inventoryd {
 namespace {
 
-// Full runs of this many rows skip the server's parser. The rest go as text, which shares a round
-// trip with other statements.
-constexpr size_t kPreparedRows = 128;
+// Runs of this many rows are prepared, and skip the server's parser. The rest go as text, which
+// shares a round trip with other statements.
+constexpr size_t kLongRun = 512;
+constexpr size_t kShortRun = 64;
 
 bool IsDefault(const Cell& cell) {
   if (const auto* number = std::get_if<int64_t>(&cell)) return *number == 0;
@@ -51,21 +52,24 @@ void Upsert::Send(Sql& sql) const {
     }
     if (needed) sent.push_back(column);
   }
-  Sql prepared(sql.connection());
+  std::array<Sql, 2> statements{Sql(sql.connection()), Sql(sql.connection())};
   std::vector<const Cell*> values;
   for (std::span<const Cell> rest(cells_); !rest.empty();) {
+    const size_t run = rest.size() >= kLongRun * width ? kLongRun : kShortRun;
     values.clear();
     size_t rows = 0;
-    for (size_t bytes = 0;
-         rows < kPreparedRows && rows * width < rest.size() && bytes < kStatementBytes; ++rows) {
+    for (size_t bytes = 0; rows < run && rows * width < rest.size() && bytes < kStatementBytes;
+         ++rows) {
       for (const size_t column : sent)
         bytes += BytesOf(*values.emplace_back(&rest[rows * width + column]));
     }
-    if (rows == kPreparedRows) {
+    if (rows >= kShortRun) {
+      if (rows < run) rows = kShortRun;
+      Sql& prepared = statements[rows == kLongRun ? 1 : 0];
       if (prepared.size() == 0)
         WriteStatement(prepared, sent, rows, [&](size_t, size_t) { prepared << "?"; });
       sql.Run();
-      sql.connection().RunPrepared(prepared.text(), values);
+      sql.connection().RunPrepared(prepared.text(), std::span(values).first(rows * sent.size()));
     } else {
       WriteStatement(sql, sent, rows, [&](size_t row, size_t column) {
         std::visit([&](const auto& value) { sql << value; }, rest[row * width + column]);

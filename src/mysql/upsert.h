@@ -6,7 +6,7 @@
 namespace inventoryd {
 
 // Small enough to stay in the server's cache, and for a huge row to fit the packet after it.
-inline constexpr size_t kStatementBytes = 128 << 10;
+inline constexpr size_t kStatementBytes = 256 << 10;
 
 struct Column {
   enum Role {

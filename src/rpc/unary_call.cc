@@ -95,6 +95,8 @@ class UnaryCall final : public Event, public Exchange {
     method_.gate.queued -= weight_;
     ++method_.stats.calls[reason];
     method_.stats.seconds.Add(std::chrono::duration<double>(Steady::now() - arrived_).count());
+    // A lone call has nobody to share the wake-up with.
+    if (method_.gate.admitted <= 1) return Occur(true);
     loop_.Post(*this);
   }
 

@@ -29,12 +29,15 @@ class Journal {
   virtual StoreState Poll() = 0;
   virtual Head ReadHead(int unit) = 0;
 
-  struct Appended {
+  // Commits each entry that continues the chain of an open unit, and skips the others. Returns
+  // whether it committed them all.
+  virtual bool Append(int unit, std::span<const JournalEntry> entries) = 0;
+
+  struct Found {
     Head head;
-    std::optional<int64_t> id;  // Of the committed entry numbered `asked`; empty if none is kept.
+    std::optional<int64_t> id;  // Empty if no entry with that number is kept.
   };
-  // Commits each entry that continues the chain of an open unit, and skips the others.
-  virtual Appended Append(int unit, std::span<const JournalEntry> entries, int64_t asked) = 0;
+  virtual Found Find(int unit, int64_t number) = 0;
 
   // Ends `epoch` if it is still the unit's latest, and keeps the unit sealed for `hold`.
   virtual void Seal(int unit, const Position& epoch, std::chrono::milliseconds hold) = 0;

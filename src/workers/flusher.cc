@@ -19,7 +19,8 @@ Flusher::Flusher(Journal& journal, Tables& tables, Monitor& monitor, Alerts& ale
       tables_(tables),
       monitor_(monitor),
       alerts_(alerts),
-      thread_(kFlushPause, [this](const std::stop_token& stop) { Run(stop); }) {}
+      thread_(kFlushPause, [this](const std::stop_token& stop) { Run(stop); }),
+      trimmer_(kTrimPause, [this](const std::stop_token&) { Trim(); }) {}
 
 bool Flusher::IsDue() const {
   int64_t backlog = 0;
@@ -35,11 +36,14 @@ bool Flusher::IsDue() const {
 }
 
 void Flusher::Trim() {
-  if (Steady::now() - trimmed_ < kTrimPause) return;
-  trimmed_ = Steady::now();
   const std::shared_ptr<const StoreState> state = monitor_.state();
-  for (int unit = 0; unit < std::ssize(state->units); ++unit) {
-    journal_.Trim(unit, state->units[unit].head.checkpoint);
+  try {
+    for (int unit = 0; unit < std::ssize(state->units) && monitor_.mysql_up(); ++unit) {
+      journal_.Trim(unit, state->units[unit].head.checkpoint);
+    }
+    alerts_.Clear("trim");
+  } catch (const MysqlError& error) {
+    alerts_.Raise("trim", std::string("the journal could not be trimmed: ") + error.what());
   }
 }
 
@@ -48,7 +52,6 @@ void Flusher::Run(const std::stop_token& stop) {
   constexpr int64_t kWorthwhile = 4'000;
   try {
     while (!stop.stop_requested() && monitor_.mysql_up()) {
-      Trim();
       if (!IsDue()) return;
       const Tables::Flushed flushed = tables_.FlushSome();
       alerts_.Clear("flush");

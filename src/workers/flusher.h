@@ -18,8 +18,8 @@ class Flusher {
   Tables& tables_;
   Monitor& monitor_;
   Alerts& alerts_;
-  Steady::time_point trimmed_;
   Periodic thread_;
+  Periodic trimmer_;
 };
 
 }  // namespace inventoryd

@@ -44,7 +44,7 @@ void Overload(Bench& bench, const std::string& kind, int batch, const Pace& peak
 
 void RunLone(Bench& bench) {
   constexpr int kIdleSpells = 9;
-  const double commit_ms = MeasureCommitMs(bench);
+  const double commit_ms = MeasureCommitMs(bench, 300);
   Rig rig(bench);
   const Accounts accounts = rig.StockOne();
   Orders orders(accounts, {});
@@ -62,6 +62,10 @@ void RunLone(Bench& bench) {
   };
   add("A lone call", busy);
   add("A lone call after " + FormatNumber(duration.count() / kIdleSpells) + " s idle", idle);
+  // The disk and the processors wake slowly for a plain commit too.
+  const double idle_commit_ms = MeasureCommitMs(bench, kIdleSpells, duration / kIdleSpells);
+  bench.Add({"A lone call after idling, above one commit after idling",
+             Quantile(idle.load.latencies_ms, 0.5) - idle_commit_ms, "ms", AtMost(2)});
 }
 
 void RunSteady(Bench& bench) {

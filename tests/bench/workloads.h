@@ -8,7 +8,7 @@ namespace inventoryd::bench {
 
 // yardsticks.cc
 double MeasureBaseline(Bench& bench);
-double MeasureCommitMs(Bench& bench);
+double MeasureCommitMs(Bench& bench, int commits, Seconds idle = {});
 void RunCeiling(Bench& bench);
 
 // rate_workloads.cc

@@ -2,6 +2,7 @@
 #include <absl/strings/str_format.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "bench/orders.h"
 #include "bench/rig.h"
@@ -71,18 +72,20 @@ double MeasureBaseline(Bench& bench) {
   return bench.report.Median(name).value;
 }
 
-double MeasureCommitMs(Bench& bench) {
-  constexpr int kCommits = 300;
+double MeasureCommitMs(Bench& bench, int commits, Seconds idle) {
   const Database database(bench.mysql);
   test::MysqlSession session(bench.mysql, database.name());
   session.Query("CREATE TABLE entry (id INT AUTO_INCREMENT PRIMARY KEY, payload BLOB)");
-  std::vector<double> times(kCommits);
+  std::vector<double> times(commits);
   std::ranges::generate(times, [&] {
+    std::this_thread::sleep_for(idle);
     return Milliseconds(
         Time([&] { session.Query("INSERT INTO entry (payload) VALUES (REPEAT('x', 200))"); }));
   });
   const double median = Quantile(times, 0.5);
-  bench.Add({"One MySQL commit, median", median, "ms"});
+  bench.Add(
+      {idle.count() > 0 ? "One MySQL commit after idling, median" : "One MySQL commit, median",
+       median, "ms"});
   return median;
 }
 
