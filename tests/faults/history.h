@@ -22,6 +22,7 @@ struct Level {
   std::string sku;
   std::string warehouse;  // in a request, empty means any
   std::string lot;
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison.
   auto operator<=>(const Level&) const = default;
 };
 

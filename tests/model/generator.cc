@@ -180,7 +180,7 @@ api::AdjustRequest Generator::Adjust() {
   api::AdjustRequest request;
   request.set_request_id(NewId());
   for (const Place& place : SomePlaces(true)) {
-    SetPlace(*request.add_lines(), place).set_delta(Between(1, 3) * (Chance(40) ? -1 : 1));
+    SetPlace(*request.add_lines(), place).set_delta(int64_t{Between(1, 3)} * (Chance(40) ? -1 : 1));
   }
   return request;
 }

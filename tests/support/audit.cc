@@ -43,7 +43,7 @@ Book ReadTable(const Stack& stack, const std::string& table, const std::string& 
     sql.append(", ").append(column_prefix).append(name);
   }
   Book book;
-  for (const Row& row : stack.Query(sql + " FROM " + table)) {
+  for (const Row& row : stack.Query(sql.append(" FROM ").append(table))) {
     Figures figures;
     for (size_t i = 0; i < figures.size(); ++i) figures[i] = std::stoll(row[3 + i]);
     AddTo(book, {row[0], row[1], row[2]}, figures);
