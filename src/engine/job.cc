@@ -34,8 +34,9 @@ void Job::Fail(std::string_view why) const {
 
 void DropOverdue(Batch& batch) {
   std::erase_if(batch, [now = Steady::now()](const Job& job) {
-    if (job.call->deadline > now) return false;
-    job.Fail("the deadline passed while the call was waiting");
+    // Under overload, calls would otherwise all run at the last moment and be answered too late.
+    if (now - job.arrived < (job.call->deadline - job.arrived) / 3 * 2) return false;
+    job.Fail("the daemon is overloaded: the call waited for most of its deadline");
     return true;
   });
 }

@@ -66,7 +66,7 @@ struct Job {
 };
 using Batch = std::vector<Job>;
 
-// Fails and removes the jobs whose callers have stopped waiting.
+// Fails and removes the jobs that have waited for two thirds of their deadline.
 void DropOverdue(Batch& batch);
 
 // Thread-safe.
