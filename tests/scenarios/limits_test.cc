@@ -65,7 +65,7 @@ TEST_P(Limits, LargeQuantitiesStayExactUpToTheGreatestTotal) {
 TEST_P(Limits, IdsAreComparedByteForByte) {
   const Names skus = {"abc", "ABC", "0017", "17", "é", "e", "e\u0301", "ß", "ss", "1e1", "10"};
   for (size_t i = 0; i < skus.size(); ++i) {
-    Given(Numbered(skus[i] + " ", 10 + i));
+    Given(Numbered(skus[i] + " ", 10 + static_cast<int64_t>(i)));
     EXPECT_EQ(Freeze(skus[i], skus[i] + " 1"), "OK") << skus[i];
   }
   client().AwaitFlushed();

@@ -113,8 +113,10 @@ class ShopOnEachPath : public Shop, public testing::WithParamInterface<Path> {
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(Path::kRedis, Path::kMysql, Path::kUnits), \
                            testing::PrintToStringParamName())
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name being declared.
 #define SCENARIOS(Suite)        \
   using Suite = ShopOnEachPath; \
   ON_EACH_PATH(Suite)
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace inventoryd::test
