@@ -10,8 +10,10 @@ v1::Refusal* AddShortage(Tx& tx, v1::Refusal* refusal, std::string_view sku,
   if (refusal == nullptr) {
     refusal = tx.Make<v1::Refusal>();
     refusal->set_reason(v1::REASON_INSUFFICIENT_STOCK);
-    refusal->set_message(fmt::format(FMT_COMPILE("{} has {}{}{}, {} wanted"), sku, available,
-                                     warehouse.empty() ? "" : " in ", warehouse, wanted));
+    refusal->set_message(
+        warehouse.empty()
+            ? fmt::format(FMT_COMPILE("{} has {}, {} wanted"), sku, available, wanted)
+            : fmt::format("{} has {} in {}, {} wanted", sku, available, warehouse, wanted));
   }
   if (refusal->shortages_size() < kMaxShortages) {
     v1::Shortage& shortage = *refusal->add_shortages();
