@@ -1,5 +1,7 @@
 #include "engine/rig.h"
 
+#include <spdlog/spdlog.h>
+
 #include <csignal>
 
 namespace inventoryd {
@@ -22,6 +24,8 @@ v1::FreezeRequest FreezeOf(const std::string& id, const std::string& sku, int64_
 Stores::Stores(const std::string& contents) {
   if (!contents.empty()) Query(contents);
   mysql = OpenMysql(ParseMysqlUrl(test::SharedMysql().Url(database)));
+  // As the daemon does before it starts any thread.
+  spdlog::set_level(spdlog::level::info);
   std::signal(SIGPIPE, SIG_IGN);
   RedisSettings settings = ParseRedisUrl(redis.url());
   settings.timeout = std::chrono::seconds(10);
