@@ -9,10 +9,12 @@
 -- ARGV[1]  "apply"
 -- ARGV[2]  the request (REQUEST below)
 -- ARGV[3]  the entry; empty if the change writes nothing
--- then     the fields of: the counters, the records seen in Redis, the records seen outside it
--- then     for each counter: 1 and a value to start from, or 0; then (slot, low, high, delta)...
--- then     for each record seen in Redis: its version, and its bytes if Redis may lack it
--- then     field and value of each record to write, those that can be dropped first
+-- ARGV[4]  the value of K<n>; empty if the change writes no record that can be dropped
+-- ARGV[5]  one MessagePack array, which costs far less than as many arguments:
+--            the fields of: the counters, the records seen in Redis, the records seen outside it
+--            for each counter: 1 and a value to start from, or 0; then (slot, low, high, delta)...
+--            for each record seen in Redis: its version, and its bytes if Redis may lack it
+--            field and value of each record to write
 --
 -- Returns {status, number, id, previous id, dropped, size, entries, counters, records}:
 --   entries   number, meta and payload of those that await a commit and the caller lacks
@@ -30,14 +32,14 @@ local TURN_MS = 250
 local CHUNK = 4000 -- unpack() fails at about 8,000 values
 local MIN_DROP_BUDGET = 2000
 
-local key, argv, call, pack, read = KEYS[1], ARGV, redis.call, struct.pack, struct.unpack
+local key, call, pack, read = KEYS[1], redis.call, struct.pack, struct.unpack
 local sub, min = string.sub, math.min
 
 local epoch, epoch_id, entry_id, weight, lookup, known_committed, held, droppable, caller,
-  claims_turn, counter_count, seen_count, unseen_count, droppable_count = read(REQUEST, argv[2])
-local writes = #argv[3] > 0
-local first_field = 4
-local first_guard = first_field + counter_count + seen_count + unseen_count
+  claims_turn, counter_count, seen_count, unseen_count, droppable_count = read(REQUEST, ARGV[2])
+local writes = #ARGV[3] > 0
+local items = cmsgpack.unpack(ARGV[5])
+local first_guard = 1 + counter_count + seen_count + unseen_count
 local first_write = first_guard + counter_count + seen_count
 
 local function field(prefix, n)
@@ -110,7 +112,7 @@ if unseen_count > 0 and lookup < dropped then
   return {OLD_LOOKUP, number, id, id, dropped, 0, entries}
 end
 
-local values = get_all(argv, first_field, first_guard - 1)
+local values = get_all(items, 1, first_guard - 1)
 local holds, updates, update_count = true, {'H', ''}, 2
 local before, after, changed_records = {}, {}, {}
 
@@ -120,7 +122,7 @@ local function update(name, value)
 end
 
 for i = 1, counter_count do
-  local guard, value, at = argv[first_guard + i - 1], values[i], 2
+  local guard, value, at = items[first_guard + i - 1], values[i], 2
   before[i] = value
   if string.byte(guard) == 1 then
     value, at = value or sub(guard, 2, 65), 66
@@ -139,11 +141,11 @@ for i = 1, counter_count do
     value = pack(COUNTER, unpack(slots, 1, 8))
   end
   after[i] = value
-  if value ~= before[i] then update(argv[first_field + i - 1], value) end
+  if value ~= before[i] then update(items[i], value) end
 end
 
 for i = counter_count + 1, counter_count + seen_count do
-  local name, guard, value = argv[first_field + i - 1], argv[first_guard + i - 1], values[i]
+  local name, guard, value = items[i], items[first_guard + i - 1], values[i]
   if not value and #guard > 8 then
     update(name, guard)
   elseif not value or sub(value, 1, 8) ~= sub(guard, 1, 8) then
@@ -151,7 +153,7 @@ for i = counter_count + 1, counter_count + seen_count do
   end
 end
 for i = counter_count + seen_count + 1, counter_count + seen_count + unseen_count do
-  if values[i] then changed_records[#changed_records + 1] = {argv[first_field + i - 1], values[i]} end
+  if values[i] then changed_records[#changed_records + 1] = {items[i], values[i]} end
 end
 
 if not holds or #changed_records > 0 then
@@ -183,15 +185,11 @@ updates[2] = pack(HEAD, epoch, epoch_id, number, id, committed, dropped, turn, t
 if updates[2] ~= stored_head or update_count > 2 then each_chunk('HSET', updates, 1, update_count) end
 
 if writes then
-  each_chunk('HSET', argv, first_write, #argv)
-  if droppable_count > 0 then
-    local written = {entry_id}
-    for i = 1, droppable_count do written[i + 1] = argv[first_write + 2 * i - 2] end
-    call('HSET', key, field('K', number), cmsgpack.pack(written))
-  end
+  each_chunk('HSET', items, first_write, #items)
+  if droppable_count > 0 then call('HSET', key, field('K', number), ARGV[4]) end
   -- Last, so that nobody can commit an entry that was only partly applied.
   call('HSET', key, field('M', number), pack(META, id, previous_id, weight),
-    field('E', number), argv[3])
+    field('E', number), ARGV[3])
 end
 
 local gone, gone_count = {}, 0

@@ -1,4 +1,4 @@
-add_library(redis_store STATIC connection.cc redis_store.cc router.cc unit_key.cc)
+add_library(redis_store STATIC apply_arguments.cc connection.cc redis_store.cc router.cc unit_key.cc)
 inventoryd_target(redis_store)
 inventoryd_embed(redis_store kApplyScript ${PROJECT_SOURCE_DIR}/scripts/lua/apply.lua)
 inventoryd_embed(redis_store kProbeScript ${PROJECT_SOURCE_DIR}/scripts/lua/probe.lua)

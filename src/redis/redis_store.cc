@@ -1,20 +1,14 @@
-// Speaks the formats that apply.lua describes.
-#include <bit>
+// Calls the scripts, and reads the replies that apply.lua describes.
+
 #include <cstring>
 
 #include "embedded/kApplyScript.h"
 #include "embedded/kProbeScript.h"
+#include "redis/apply_arguments.h"
 #include "redis/router.h"
 
 namespace inventoryd {
 namespace {
-
-template <class Number>
-void Pack(std::string& bytes, Number number) {
-  bytes.append(std::bit_cast<std::array<char, sizeof number>>(number).data(), sizeof number);
-}
-// Lua's numbers are doubles, exact up to 2^53. Ids travel as bytes instead.
-void PackNumber(std::string& bytes, int64_t number) { Pack(bytes, static_cast<double>(number)); }
 
 template <class Number>
 Number Unpack(std::string_view& bytes) {
@@ -53,34 +47,22 @@ void Adopt(std::string_view key, const redisReply& value, View& view) {
   }
 }
 
-// A catalog record from the tables enters Redis, so that stale reads can do without MySQL.
-bool IsVersioned(const RecordUse& use) {
-  return use.seen.in_redis || (IsCatalog(use.key) && use.seen.message != nullptr);
-}
-
-void PackGuard(std::string& bytes, const CounterUse& use) {
-  bytes += static_cast<char>(use.seen.from_tables);
-  if (use.seen.from_tables) {
-    for (const int64_t slot : use.seen.value) PackNumber(bytes, slot);
-  }
-  for (size_t slot = 0; slot < kSlotCount; ++slot) {
-    const bool guarded =
-        use.low[slot] > -CounterUse::kUnbounded || use.high[slot] < CounterUse::kUnbounded;
-    if (!guarded && use.delta[slot] == 0) continue;
-    bytes += static_cast<char>(slot);
-    for (const int64_t number : {use.low[slot], use.high[slot], use.delta[slot]}) {
-      PackNumber(bytes, number);
-    }
-  }
-}
-
 class RedisStore : public LiveStore {
  public:
   RedisStore(std::shared_ptr<RedisSite> site, std::string key)
       : router_(std::move(site)), key_(std::move(key)) {}
 
   Verdict Apply(const Proposal& proposal, View& view) override {
-    Encode(proposal);
+    arguments_.Encode(proposal);
+    command_ = {"EVALSHA",
+                "",
+                "1",
+                key_,
+                "apply",
+                arguments_.request(),
+                proposal.entry != nullptr ? proposal.entry->payload : std::string_view(),
+                arguments_.droppable(),
+                arguments_.items()};
     const RedisReply reply = router_.Run(command_, kApplyScript);
     Verdict verdict{.status = static_cast<Verdict::Status>(ItemOf(*reply, 0).integer)};
     if (verdict.status == Verdict::kBehind || verdict.status == Verdict::kOtherEpoch)
@@ -139,76 +121,6 @@ class RedisStore : public LiveStore {
   std::string node() const override { return router_.node(); }
 
  private:
-  void Encode(const Proposal& proposal) {
-    const Tx& tx = *proposal.tx;
-    command_ = {"EVALSHA", "", "1", key_, "apply", "", ""};
-    bytes_.clear();
-    built_.clear();
-    for (const CounterUse& use : tx.counters()) command_.emplace_back(use.key);
-    uint32_t versioned = 0;
-    for (const bool wanted : {true, false}) {
-      for (const RecordUse& use : tx.records()) {
-        if (IsVersioned(use) != wanted) continue;
-        command_.emplace_back(use.key);
-        versioned += wanted ? 1 : 0;
-      }
-    }
-    for (const CounterUse& use : tx.counters()) {
-      PackGuard(StartArgument(), use);
-    }
-    for (const RecordUse& use : tx.records()) {
-      if (!IsVersioned(use)) continue;
-      Pack(StartArgument(), use.seen.version);
-      if (!use.seen.in_redis) use.seen.message->AppendToString(&bytes_);
-    }
-    const uint32_t droppable = EncodeWrites(proposal, /*catalog=*/false);
-    EncodeWrites(proposal, /*catalog=*/true);
-
-    const int64_t weight = proposal.entry != nullptr ? proposal.entry->weight : 0;
-    constexpr size_t kRequestArgument = 5;
-    built_.emplace_back(kRequestArgument, bytes_.size());
-    PackNumber(bytes_, proposal.epoch.number);
-    Pack(bytes_, proposal.epoch.id);
-    Pack(bytes_, proposal.entry != nullptr ? proposal.entry->at.id : 0);
-    for (const int64_t number :
-         {weight, proposal.lookup, proposal.committed, proposal.held, proposal.droppable}) {
-      PackNumber(bytes_, number);
-    }
-    Pack(bytes_, proposal.caller);
-    Pack(bytes_, proposal.claims_turn);
-    for (const size_t count : {tx.counters().size(), size_t{versioned},
-                               tx.records().size() - versioned, size_t{droppable}}) {
-      Pack(bytes_, static_cast<uint32_t>(count));
-    }
-    if (proposal.entry != nullptr) command_[kRequestArgument + 1] = proposal.entry->payload;
-
-    // Only now has `bytes_` stopped moving.
-    for (size_t index = 0; index < built_.size(); ++index) {
-      const auto [argument, start] = built_[index];
-      const size_t end = index + 1 < built_.size() ? built_[index + 1].second : bytes_.size();
-      command_[argument] = std::string_view(bytes_).substr(start, end - start);
-    }
-  }
-
-  uint32_t EncodeWrites(const Proposal& proposal, bool catalog) {
-    if (proposal.change == nullptr) return 0;
-    uint32_t count = 0;
-    for (const stored::RecordWrite& write : proposal.change->records()) {
-      if (IsCatalog(write.key()) != catalog) continue;
-      command_.emplace_back(write.key());
-      Pack(StartArgument(), proposal.entry->at.id);
-      bytes_ += write.value();
-      ++count;
-    }
-    return count;
-  }
-
-  std::string& StartArgument() {
-    built_.emplace_back(command_.size(), bytes_.size());
-    command_.emplace_back();
-    return bytes_;
-  }
-
   static bool AdoptApplied(const Proposal& proposal, const redisReply& counters, View& view) {
     bool as_planned = true;
     size_t index = 0;
@@ -245,8 +157,7 @@ class RedisStore : public LiveStore {
   RedisRouter router_;
   const std::string key_;
   std::vector<std::string_view> command_;
-  std::string bytes_;                             // The arguments that had to be built.
-  std::vector<std::pair<size_t, size_t>> built_;  // Index in `command_`, start in `bytes_`.
+  ApplyArguments arguments_;
 };
 
 }  // namespace

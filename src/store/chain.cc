@@ -11,10 +11,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "stored numbers are little-endian");
 
-void AppendWord(std::string& bytes, uint32_t word) {
-  bytes.append(std::bit_cast<std::array<char, sizeof word>>(word).data(), sizeof word);
-}
-
 std::optional<uint32_t> TakeWord(std::string_view& bytes) {
   uint32_t word = 0;
   if (bytes.size() < sizeof word) return std::nullopt;
@@ -31,7 +27,7 @@ int64_t NewId() {
 }
 
 void AppendChecksum(std::string& bytes) {
-  AppendWord(bytes, static_cast<uint32_t>(StableHash(bytes)));
+  AppendRaw(bytes, static_cast<uint32_t>(StableHash(bytes)));
 }
 
 std::optional<std::string_view> WithoutChecksum(std::string_view bytes) {
@@ -46,7 +42,7 @@ std::string PackEntry(const stored::Entry& entry) {
   std::string packed(LZ4_compressBound(size), '\0');
   packed.resize(
       LZ4_compress_default(plain.data(), packed.data(), size, static_cast<int>(packed.size())));
-  AppendWord(packed, size);
+  AppendRaw(packed, static_cast<uint32_t>(size));
   AppendChecksum(packed);
   return packed;
 }

@@ -1,6 +1,7 @@
 // A unit's journal is a chain of entries. Redis proposes the next one; MySQL decides.
 #pragma once
 
+#include <bit>
 #include <stdexcept>
 
 #include "domain/tx.h"
@@ -48,6 +49,12 @@ struct Head {
 
 // Random, above zero.
 int64_t NewId();
+
+// As it lies in memory, which is little-endian.
+template <class Number>
+void AppendRaw(std::string& bytes, Number number) {
+  bytes.append(std::bit_cast<std::array<char, sizeof number>>(number).data(), sizeof number);
+}
 
 // Compressed, with a checksum.
 std::string PackEntry(const stored::Entry& entry);
