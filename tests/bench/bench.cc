@@ -30,7 +30,8 @@ Pace Bench::OpenPace(double calls_per_second, Seconds duration) const {
           .duration = duration};
 }
 
-void Bench::Add(const Figure& figure) {
+void Bench::Add(Figure figure) {
+  if (figure.unit.ends_with("/s")) figure.times_baseline = figure.value / baseline;
   Say("  " + figure.name + ": " + FormatNumber(figure.value) + " " + figure.unit);
   report.Add(figure);
 }

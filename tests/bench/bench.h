@@ -40,12 +40,12 @@ class Bench {
   Pace OpenPace(double calls_per_second, Seconds duration) const;
 
   // Puts the figure in the report, and shows it as progress.
-  void Add(const Figure& figure);
+  void Add(Figure figure);
 
   const Settings settings;
   test::MysqlServer& mysql;
   Report report;
-  double baseline = 0;  // U, in calls a second
+  double baseline = 0;  // U just before this run, in calls a second
   std::vector<Order> orders;
   std::string orders_name;
 };

@@ -85,11 +85,16 @@ TEST(LedgerTest, AllowsOnlyWhatTheAnswersAllow) {
 
 TEST(ReportTest, JudgesTheMedianRun) {
   Report report;
-  for (const double rate : {9000, 2500, 1000}) report.Add({"fast", rate, "ops/s", TimesU(2)});
-  for (const double rate : {9000, 1500, 1000}) report.Add({"slow", rate, "ops/s", TimesU(2)});
-  report.Add({"shedding", 9000, "ops/s", TimesU(2), std::nullopt, 1});
-  report.Add({"heavy", 300, "MB", AtMost(256)});
-  const std::string table = report.Table(1000);
+  const auto add = [&](const char* name, double rate, double baseline, int64_t refused = 0) {
+    report.Add({name, rate, "ops/s", TimesU(2), std::nullopt, refused, rate / baseline});
+  };
+  add("fast", 2000, 500);
+  add("fast", 2500, 1000);
+  add("fast", 2200, 2000);
+  for (const double rate : {9000, 1500, 1000}) add("slow", rate, 1000);
+  add("shedding", 9000, 1000, 1);
+
+  const std::string table = report.Table();
   EXPECT_THAT(table, ContainsRegex("fast +. 2,500 ops/s . 2.5 . 2 x U +. met"));
   EXPECT_THAT(table, ContainsRegex("slow +. 1,500 ops/s . 1.5 . 2 x U +. ..short"));
   EXPECT_THAT(table, ContainsRegex("shedding[^\n]*short"));

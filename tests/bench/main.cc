@@ -22,6 +22,7 @@ struct Workload {
 
 const std::vector<Workload>& Workloads() {
   static const std::vector<Workload> kWorkloads = {
+      {"baseline", "", [](Bench&) {}, "U alone"},
       {"ceiling", "targets", RunCeiling, "gRPC alone, with an empty handler"},
       {"burst", "targets", RunBurst, "100,000 freezes in batches"},
       {"flash-sale", "targets", RunFlashSale, "1,000,000 attempts at 50,000 items"},
@@ -73,9 +74,8 @@ std::string ListWorkloads() {
 }
 
 std::string CheckWorkloadName(const std::string& name) {
-  const bool known = name == "baseline" || std::ranges::any_of(Workloads(), [&](const auto& one) {
-                       return Matches(one, name);
-                     });
+  const bool known =
+      std::ranges::any_of(Workloads(), [&](const auto& one) { return Matches(one, name); });
   return known ? "" : name + " is not a workload or a group";
 }
 
@@ -86,8 +86,7 @@ void DeclareFlags(CLI::App& app, Plan& plan) {
   };
   app.option_defaults()->always_capture_default();
   app.footer(ListWorkloads);
-  app.add_option("workloads", plan.names, "Workloads or groups; all; or baseline for U alone")
-      ->check(CheckWorkloadName);
+  app.add_option("workloads", plan.names, "Workloads, groups or all")->check(CheckWorkloadName);
   // Holds last 30 minutes, and the audit expects to find them.
   number("--seconds", settings.seconds, 0.05, 1200.0, "Length of each timed load");
   number("--scale", settings.scale, 0.001, 20.0, "Multiplies the sizes of the workloads");
@@ -124,11 +123,12 @@ std::string DescribeSetting(const Plan& plan, const test::MysqlServer& mysql) {
 }
 
 // False if it failed.
-bool RunWorkload(Bench& bench, const Workload& workload) {
+bool RunWorkload(Bench& bench, const Workload& workload, const std::function<void()>& measure_u) {
   const Report before = bench.report;
   try {
     for (int run = 1; run <= bench.settings.runs; ++run) {
       Say(absl::StrFormat("%s, run %d of %d", workload.name, run, bench.settings.runs));
+      measure_u();  // A shared machine's speed drifts within minutes.
       workload.run(bench);
     }
     return true;
@@ -152,21 +152,22 @@ int Run(const Plan& plan) {
   bench.orders = generated ? GenerateOrders(bench.Scaled(10'000)) : std::move(file.orders);
   bench.orders_name = FormatCount(std::ssize(bench.orders)) +
                       (generated ? " generated orders" : " orders from the file");
+  std::function<void()> measure_u = [] {};
   if (plan.baseline > 0) {
     bench.baseline = plan.baseline;
     bench.Add({"U, as given and not measured", plan.baseline, "ops/s"});
   } else {
     Say("baseline");
-    bench.baseline = MeasureBaseline(bench);
+    measure_u = PrepareBaseline(bench);
   }
 
   std::string failures;
   for (const Workload& workload : Workloads()) {
     const bool chosen =
         std::ranges::any_of(plan.names, [&](const auto& name) { return Matches(workload, name); });
-    if (chosen && !RunWorkload(bench, workload)) failures += " " + workload.name;
+    if (chosen && !RunWorkload(bench, workload, measure_u)) failures += " " + workload.name;
   }
-  std::cout << '\n' << DescribeSetting(plan, mysql) << '\n' << bench.report.Table(bench.baseline);
+  std::cout << '\n' << DescribeSetting(plan, mysql) << '\n' << bench.report.Table();
   if (failures.empty()) return 0;
   std::cout << "\nFAILED:" << failures << '\n';
   return 1;

@@ -13,12 +13,12 @@ namespace {
 using Cells = std::vector<std::string>;
 
 // The target and whether it is met. A rate that needed calls to be repeated does not meet its own.
-Cells Judge(const Figure& figure, double baseline) {
+Cells Judge(const Figure& figure) {
   const std::string bound = absl::StrFormat("%g ", figure.target.bound);
   const auto verdict = [](bool met) { return met ? "met" : "**short**"; };
   switch (figure.target.kind) {
     case Target::Kind::kTimesBaseline:
-      return {bound + "x U", verdict(figure.value >= figure.target.bound * baseline &&
+      return {bound + "x U", verdict(figure.times_baseline >= figure.target.bound &&
                                      figure.refused_for_load.value_or(0) == 0)};
     case Target::Kind::kAtLeast:
       return {">= " + bound + figure.unit, verdict(figure.value >= figure.target.bound)};
@@ -30,11 +30,11 @@ Cells Judge(const Figure& figure, double baseline) {
   return {"", ""};
 }
 
-Cells CellsOf(const Figure& figure, double baseline) {
-  const Cells judgement = Judge(figure, baseline);
+Cells CellsOf(const Figure& figure) {
+  const Cells judgement = Judge(figure);
   Cells cells = {figure.name,
                  FormatNumber(figure.value) + " " + figure.unit,
-                 figure.unit.ends_with("/s") ? FormatNumber(figure.value / baseline) : "",
+                 figure.times_baseline ? FormatNumber(*figure.times_baseline) : "",
                  judgement[0],
                  judgement[1],
                  figure.refused_for_load ? std::to_string(*figure.refused_for_load) : ""};
@@ -73,14 +73,15 @@ Figure Report::Median(const std::string& name) const {
   const auto row = std::ranges::find(rows_, name, NameOfRow);
   if (row == rows_.end()) throw std::logic_error("no figure is named " + name);
   std::vector<Figure> runs = *row;
-  std::ranges::sort(runs, {}, &Figure::value);
+  std::ranges::sort(runs, {},
+                    [](const Figure& run) { return std::pair(run.times_baseline, run.value); });
   return runs[(runs.size() - 1) / 2];
 }
 
-std::string Report::Table(double baseline) const {
+std::string Report::Table() const {
   std::vector<Cells> lines = {{"Workload", "Figure", "x U", "Target", "Result", "Refused",
                                "Daemon us", "Redis us", "MySQL us", "Generator us", "Peak MB"}};
-  for (const auto& runs : rows_) lines.push_back(CellsOf(Median(NameOfRow(runs)), baseline));
+  for (const auto& runs : rows_) lines.push_back(CellsOf(Median(NameOfRow(runs))));
   return Markdown(std::move(lines));
 }
 

@@ -34,15 +34,17 @@ struct Figure {
   Target target;
   std::optional<Costs> costs;
   std::optional<int64_t> refused_for_load;
+  std::optional<double> times_baseline;
 };
 
 class Report {
  public:
   // Figures of the same name are runs of one measurement.
   void Add(const Figure& figure);
-  // The run with the median value; of an even number, the lower of the middle two.
+  // The run with the median ratio to U or, for other figures than rates, the median value. Of an
+  // even number, the lower of the middle two.
   Figure Median(const std::string& name) const;
-  std::string Table(double baseline) const;
+  std::string Table() const;
 
  private:
   std::vector<std::vector<Figure>> rows_;

@@ -2,12 +2,15 @@
 // docs/performance.md describes them.
 #pragma once
 
+#include <functional>
+
 #include "bench/bench.h"
 
 namespace inventoryd::bench {
 
 // yardsticks.cc
-double MeasureBaseline(Bench& bench);
+// Finds U's best concurrency. Each call of the result measures U anew.
+std::function<void()> PrepareBaseline(Bench& bench);
 double MeasureCommitMs(Bench& bench, int commits, Seconds idle = {});
 void RunCeiling(Bench& bench);
 

@@ -26,39 +26,47 @@ class Yardstick : public test::Server {
   }
 };
 
-void AuditBaseline(const test::RedisServer& redis, const Account& account) {
-  const auto stock = redis.Command({"HMGET", "stock:" + account.sku, "available", "frozen"});
-  CheckAccount(account,
-               {std::stoll(stock.elements.at(0).text), std::stoll(stock.elements.at(1).text)},
-               "the baseline's Redis");
-  const int64_t flows = redis.Command({"LLEN", "flows"}).integer;
-  CheckAccount(account, {kAmple - flows, flows}, "the baseline's flows");
-}
+struct Concurrency {
+  int connections;
+  int in_flight;
+};
+
+class UsualDesign {
+ public:
+  // Each time on an empty Redis.
+  Measurement Measure(Concurrency concurrency, Seconds duration) {
+    Account account{"hot-0", {.available = kAmple}};
+    const std::string key = "stock:" + account.sku;
+    redis_.Command({"HSET", key, "available", std::to_string(kAmple)});
+    Orders orders({&account, 1}, {});
+    Measurement measurement = server_.Measure(
+        orders, concurrency.connections, {.in_flight = concurrency.in_flight, .duration = duration},
+        {redis_.process().pid()});
+    const auto stock = redis_.Command({"HMGET", key, "available", "frozen"});
+    CheckAccount(account,
+                 {std::stoll(stock.elements.at(0).text), std::stoll(stock.elements.at(1).text)},
+                 "the baseline's Redis");
+    const int64_t flows = redis_.Command({"LLEN", "flows"}).integer;
+    CheckAccount(account, {kAmple - flows, flows}, "the baseline's flows");
+    redis_.Command({"FLUSHALL"});
+    return measurement;
+  }
+
+ private:
+  test::RedisServer redis_;
+  Yardstick server_{{std::to_string(redis_.port())}};
+};
 
 }  // namespace
 
-double MeasureBaseline(Bench& bench) {
-  struct Concurrency {
-    int connections;
-    int in_flight;
-  };
-  test::RedisServer redis;
-  Yardstick server({std::to_string(redis.port())});
-  Account account{"hot-0", {.available = kAmple}};
-  redis.Command({"HSET", "stock:" + account.sku, "available", std::to_string(kAmple)});
-  Orders orders({&account, 1}, {});
-  const auto measure = [&](Concurrency concurrency, Seconds duration) {
-    return server.Measure(orders, concurrency.connections,
-                          {.in_flight = concurrency.in_flight, .duration = duration},
-                          {redis.process().pid()});
-  };
-
+std::function<void()> PrepareBaseline(Bench& bench) {
+  const auto usual = std::make_shared<UsualDesign>();
   const Seconds duration = std::min(bench.Duration(3), Seconds(5));
   Concurrency best{};
   double best_rate = -1;
   for (const Concurrency tried :
        {Concurrency{1, 16}, {1, 64}, {4, 64}, {1, 256}, {4, 256}, {1, 1024}}) {
-    const double rate = measure(tried, duration / 6).load.Rate();
+    const double rate = usual->Measure(tried, duration / 3).load.Rate();
     Say(absl::StrFormat("  %d in flight on %d connections: %s calls/s", tried.in_flight,
                         tried.connections, FormatNumber(rate)));
     if (rate > best_rate) {
@@ -66,10 +74,12 @@ double MeasureBaseline(Bench& bench) {
       best = tried;
     }
   }
-  const std::string name = absl::StrFormat("U, the usual design, %d in flight", best.in_flight);
-  for (int run = 0; run < bench.settings.runs; ++run) bench.Add(measure(best, duration).Rate(name));
-  AuditBaseline(redis, account);
-  return bench.report.Median(name).value;
+  return [&bench, usual, best, duration] {
+    const Measurement measurement = usual->Measure(best, duration);
+    bench.baseline = measurement.load.Rate();
+    bench.Add(
+        measurement.Rate(absl::StrFormat("U, the usual design, %d in flight", best.in_flight)));
+  };
 }
 
 double MeasureCommitMs(Bench& bench, int commits, Seconds idle) {
