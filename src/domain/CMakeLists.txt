@@ -4,5 +4,5 @@ add_library(domain STATIC
   view.cc)
 inventoryd_target(domain)
 target_link_libraries(domain
-  PUBLIC store_messages absl::flat_hash_map absl::flat_hash_set absl::inlined_vector fmt::fmt
+  PUBLIC store_messages absl::strings absl::flat_hash_map absl::flat_hash_set absl::inlined_vector fmt::fmt
   PRIVATE absl::time PkgConfig::xxhash)

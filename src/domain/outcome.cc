@@ -1,6 +1,6 @@
 #include "domain/outcome.h"
 
-#include <fmt/compile.h>
+#include <absl/strings/str_cat.h>
 
 namespace inventoryd {
 
@@ -10,10 +10,11 @@ v1::Refusal* AddShortage(Tx& tx, v1::Refusal* refusal, std::string_view sku,
   if (refusal == nullptr) {
     refusal = tx.Make<v1::Refusal>();
     refusal->set_reason(v1::REASON_INSUFFICIENT_STOCK);
-    refusal->set_message(
-        warehouse.empty()
-            ? fmt::format(FMT_COMPILE("{} has {}, {} wanted"), sku, available, wanted)
-            : fmt::format("{} has {} in {}, {} wanted", sku, available, warehouse, wanted));
+    // Written without a format, since a sold-out sale does little else.
+    const auto text = [](std::string_view id) { return absl::string_view(id.data(), id.size()); };
+    refusal->set_message(absl::StrCat(text(sku), " has ", available,
+                                      warehouse.empty() ? "" : " in ", text(warehouse), ", ",
+                                      wanted, " wanted"));
   }
   if (refusal->shortages_size() < kMaxShortages) {
     v1::Shortage& shortage = *refusal->add_shortages();

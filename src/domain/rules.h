@@ -56,6 +56,11 @@ struct MoveRequest {
   std::vector<Amount> amounts;  // Each key once.
 };
 
+// Of a line that has been shipped.
+inline int64_t InTransit(const v1::TransferLine& line) {
+  return line.quantity() - line.received() - line.lost() - line.returned();
+}
+
 Outcome Run(Tx& tx, const v1::FreezeRequest& request);
 Outcome Run(Tx& tx, const v1::AmendRequest& request);
 Outcome Run(Tx& tx, const v1::ConfirmRequest& request);

@@ -32,10 +32,6 @@ void AddTransferLine(Repeated<v1::TransferLine>& lines, const Need& need) {
   line.set_quantity(need.quantity);
 }
 
-int64_t InTransit(const v1::TransferLine& line) {
-  return line.quantity() - line.received() - line.lost() - line.returned();
-}
-
 bool Allows(v1::Transfer::State state, TransferStep::Step step) {
   switch (step) {
     case TransferStep::STEP_APPROVE:

@@ -117,6 +117,7 @@ class Tx {
 
   // For planners.
 
+  void ExpectRecords(size_t count) { record_index_.reserve(count); }
   void Begin(Arena* arena, std::string_view actor);
   const Findings& findings() const { return findings_; }
   bool has_staged_writes() const;

@@ -4,13 +4,12 @@
 
 namespace inventoryd {
 
-void Committer::StartEpoch(const Head& head) {
-  const std::lock_guard lock(mutex_);
-  epoch_ = head.epoch;
-  last_committed_ = head.last;
-  held_ = head.last.number;
-  waiting_.clear();
-}
+Committer::Committer(Journal& journal, int unit, const Head& head)
+    : journal_(journal),
+      scope_(head.ScopeOf(unit)),
+      epoch_(head.epoch),
+      last_committed_(head.last),
+      held_(head.last.number) {}
 
 void Committer::Note(const Head& head) {
   const std::lock_guard lock(mutex_);
@@ -29,17 +28,17 @@ void Committer::Offer(JournalEntry entry) {
   waiting_.push_back(std::move(entry));
 }
 
-Committer::Fate Committer::Await(const Position& epoch, const Position& entry) {
-  const std::lock_guard committing(commit_mutex_);
+Committer::Fate Committer::Await(const Position& entry) {
+  const std::lock_guard committing(committing_);
   std::unique_lock lock(mutex_);
   if (entry == last_committed_) return Fate::kCommitted;
   std::vector<JournalEntry> entries = std::exchange(waiting_, {});
   std::erase_if(entries, [&](const auto& it) { return it.at.number <= last_committed_.number; });
-  const Position entries_epoch = epoch_;
+
   lock.unlock();
   bool appended = false;
   try {
-    appended = !entries.empty() && journal_.Append(unit_, entries);
+    appended = !entries.empty() && journal_.Append(scope_.unit, entries);
   } catch (const MysqlError&) {
     lock.lock();
     waiting_.insert(waiting_.begin(), std::make_move_iterator(entries.begin()),
@@ -47,14 +46,14 @@ Committer::Fate Committer::Await(const Position& epoch, const Position& entry) {
     throw;
   }
   if (appended) {
-    Note({.last = entries.back().at, .epoch = entries_epoch});
+    Note({.last = entries.back().at, .epoch = epoch_});
     if (std::ranges::find(entries, entry, &JournalEntry::at) != entries.end())
       return Fate::kCommitted;
   }
-  const Journal::Found found = journal_.Find(unit_, entry.number);
+  const Journal::Found found = journal_.Find(scope_.unit, entry.number);
   Note(found.head);
   if (found.id == entry.id || found.head.last == entry) return Fate::kCommitted;
-  if (!found.head.IsOpenIn(epoch)) return Fate::kSealed;
+  if (!found.head.IsOpenIn(epoch_)) return Fate::kSealed;
   return !found.id && found.head.last.number > entry.number ? Fate::kUnknown : Fate::kBroken;
 }
 

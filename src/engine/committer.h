@@ -1,4 +1,4 @@
-// Commits one unit's entries to the journal, all that are waiting in one transaction.
+// Commits the entries of one epoch of one unit, all that are waiting in one transaction.
 #pragma once
 
 #include <mutex>
@@ -21,24 +21,27 @@ class Committer {
     int64_t held = 0;  // Entries up to here are committed, or wait in this committer.
   };
 
-  Committer(Journal& journal, int unit) : journal_(journal), unit_(unit) {}
+  Committer(Journal& journal, int unit, const Head& head);
 
-  void StartEpoch(const Head& head);
+  const Position& epoch() const { return epoch_; }
+  const Scope& scope() const { return scope_; }
   void Note(const Head& head);
   Progress progress() const;
-  // In the order of the chain.
+  // Hold it from `progress` through a script to the last Offer: that keeps the order of the chain.
+  std::mutex& proposing() { return proposing_; }
   void Offer(JournalEntry entry);
   // Throws MysqlError.
-  Fate Await(const Position& epoch, const Position& entry);
+  Fate Await(const Position& entry);
 
  private:
   Journal& journal_;
-  const int unit_;
-  std::mutex commit_mutex_;
+  const Scope scope_;
+  const Position epoch_;
+  std::mutex proposing_;
+  std::mutex committing_;
   mutable std::mutex mutex_;
-  Position epoch_;
   Position last_committed_;
-  int64_t held_ = 0;
+  int64_t held_;
   std::vector<JournalEntry> waiting_;
 };
 

@@ -14,7 +14,7 @@ struct EngineContext {
   Journal& journal;
   Tables& tables;
   Monitor& monitor;
-  const IdFilter& ids;
+  IdFilter& ids;
   Signals& signals;
   BucketHints& hints;
   Dispatcher& dispatcher;

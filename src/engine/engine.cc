@@ -134,8 +134,8 @@ void Engine::AddUnitStatus(v1::GetStatusResponse& status) {
     SetLength(out.mutable_flush_delay(), unit.flush_delay);
     out.set_last_error(lane.warden().last_error());
     out.set_epoch(unit.head.epoch.number);
-    out.set_redis_node(lane.redis_path().node());
-    out.set_scripts(lane.redis_path().scripts());
+    out.set_redis_node(lane.redis_node());
+    out.set_scripts(lane.scripts());
   }
 }
 

@@ -1,13 +1,25 @@
 #include "engine/id_filter.h"
 
+#include <sys/mman.h>
+
 namespace inventoryd {
 
-IdFilter::IdFilter(size_t bytes) : blocks_(std::max<size_t>(bytes / sizeof(Block), 1)) {}
+IdFilter::IdFilter(size_t bytes) : block_count_(std::max<size_t>(bytes / sizeof(Block), 1)) {
+  const size_t size = block_count_ * sizeof(Block);
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  blocks_ = {static_cast<Block*>(memory), {size}};
+  // Each id is at a random place, so with small pages each would miss the TLB.
+  madvise(memory, size, MADV_HUGEPAGE);
+  std::uninitialized_value_construct_n(blocks_.get(), block_count_);
+}
+
+void IdFilter::Unmap::operator()(Block* first) const { munmap(first, bytes); }
 
 IdFilter::Bits IdFilter::BitsOf(std::string_view id) const {
   constexpr uint64_t kOddMixer = 0x9E37'79B9'7F4A'7C15;
   const uint64_t hash = StableHash(id);
-  Bits bits{.block = (hash >> 32) * blocks_.size() >> 32};
+  Bits bits{.block = (hash >> 32) * block_count_ >> 32};
   uint64_t rest = hash * kOddMixer;
   for (uint64_t& mask : bits.masks) {
     mask = uint64_t{1} << (rest >> 58);
@@ -17,6 +29,7 @@ IdFilter::Bits IdFilter::BitsOf(std::string_view id) const {
 }
 
 bool IdFilter::Follow(Tables& tables) {
+  const std::lock_guard following(following_);
   Tables::NewHolds holds = tables.ReadNewHolds(cursor_, [&](std::string_view id) {
     const Bits bits = BitsOf(id);
     for (size_t index = 0; index < bits.masks.size(); ++index) {
@@ -26,6 +39,7 @@ bool IdFilter::Follow(Tables& tables) {
     }
   });
   cursor_ = holds.cursor;
+  near_end_ = holds.complete;
   if (!holds.complete) return true;
   const std::lock_guard lock(mutex_);
   heads_ = std::move(holds.heads);
@@ -42,13 +56,14 @@ void IdFilter::Prefetch(std::string_view id) const {
   __builtin_prefetch(&blocks_[BitsOf(id).block]);
 }
 
-bool IdFilter::MayContain(std::string_view id) const {
-  const Bits bits = BitsOf(id);
+bool IdFilter::RulesOut(std::string_view key) const {
+  if (KindOf(key) != KeyKind::kHold) return false;
+  const Bits bits = BitsOf(key.substr(1));
   for (size_t index = 0; index < bits.masks.size(); ++index) {
     const uint64_t word = blocks_[bits.block].words[index].load(std::memory_order_relaxed);
-    if ((word & bits.masks[index]) == 0) return false;
+    if ((word & bits.masks[index]) == 0) return true;
   }
-  return true;
+  return false;
 }
 
 }  // namespace inventoryd

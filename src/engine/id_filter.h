@@ -9,18 +9,22 @@
 
 namespace inventoryd {
 
-// Its size is fixed: as it fills, more ids need a look-up, and nothing else changes.
+// Thread-safe. Its size is fixed: as it fills, more ids need a look-up, and nothing else changes.
 class IdFilter {
  public:
   explicit IdFilter(size_t bytes);
 
-  // For one thread. A bounded step; returns whether there is more to read. Throws MysqlError.
+  // A bounded step; returns whether there is more to read. Throws MysqlError.
   bool Follow(Tables& tables);
+  // Whether it now has every id that was in the tables at the call. It does not try if it is far
+  // behind. Throws MysqlError.
+  bool CatchUp(Tables& tables) { return near_end_ && !Follow(tables); }
 
-  // These are thread-safe. Ask for the checkpoint first: ids only ever join.
+  // Ask for the checkpoint first: ids only ever join.
   std::optional<int64_t> Checkpoint(int unit, const Position& epoch) const;
-  bool MayContain(std::string_view id) const;
-  // Starts the memory read for a MayContain that comes soon.
+  // True only for the key of a reservation that the tables did not have.
+  bool RulesOut(std::string_view key) const;
+  // Starts the memory read for a RulesOut that comes soon.
   void Prefetch(std::string_view id) const;
 
  private:
@@ -34,8 +38,16 @@ class IdFilter {
   };
   Bits BitsOf(std::string_view id) const;
 
-  std::vector<Block> blocks_;
+  struct Unmap {
+    size_t bytes;
+    void operator()(Block* first) const;
+  };
+
+  const size_t block_count_;
+  std::unique_ptr<Block[], Unmap> blocks_;  // NOLINT(modernize-avoid-c-arrays): sized at run time.
+  std::mutex following_;
   int64_t cursor_ = 0;
+  std::atomic<bool> near_end_ = false;
   mutable std::mutex mutex_;
   std::vector<Head> heads_;
 };

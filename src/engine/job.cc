@@ -32,6 +32,12 @@ void Job::Fail(std::string_view why) const {
   Finish();
 }
 
+int WeightOf(const Batch& batch) {
+  int weight = 0;
+  for (const Job& job : batch) weight += job.weight;
+  return weight;
+}
+
 void DropOverdue(Batch& batch) {
   std::erase_if(batch, [now = Steady::now()](const Job& job) {
     // Under overload, calls would otherwise all run at the last moment and be answered too late.
@@ -66,10 +72,12 @@ void JobQueue::PushFront(Batch batch) {
 void JobQueue::Gather(std::unique_lock<std::mutex>& lock, std::chrono::microseconds step) {
   constexpr size_t kStream = 4;
   constexpr int kEnoughWeight = 500;
-  constexpr int kMaxSteps = 7;
+  // The heavier the stream, the longer it is worth waiting.
+  constexpr size_t kJobsPerStep = 8;
+  const int max_steps = static_cast<int>(std::clamp<size_t>(last_taken_ / kJobsPerStep, 2, 10));
   if (std::max(last_taken_, jobs_.size()) < kStream) return;
   size_t seen = 0;
-  for (int steps = 0, weight = 0; steps < kMaxSteps && jobs_.size() > seen; ++steps) {
+  for (int steps = 0, weight = 0; steps < max_steps && jobs_.size() > seen; ++steps) {
     while (seen < jobs_.size() && weight < kEnoughWeight) weight += jobs_[seen++].weight;
     if (weight >= kEnoughWeight) return;
     lock.unlock();

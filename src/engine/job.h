@@ -66,6 +66,8 @@ struct Job {
 };
 using Batch = std::vector<Job>;
 
+int WeightOf(const Batch& batch);
+
 // Fails and removes the jobs that have waited for two thirds of their deadline.
 void DropOverdue(Batch& batch);
 

@@ -9,7 +9,13 @@
 namespace inventoryd {
 namespace {
 
-constexpr int kBatchWeight = 2'000;
+constexpr int kBatchWeight = 1'000;
+// From here on, a batch is worth planning while the one before is in Redis.
+constexpr int kLargeWeight = 500;
+constexpr size_t kMainViewBytes = 64 << 20;
+constexpr size_t kSpareViewBytes = 16 << 20;
+// On the fallback, fewer ids than this cost less to look up than the filter's extra round trip.
+constexpr int kWorthTheFilter = 64;
 constexpr std::chrono::microseconds kGatherStep(250);
 // An idle lane runs an empty batch. That commits what a dead daemon left, frees flushed records,
 // notices a lost Redis and keeps the connections warm.
@@ -40,8 +46,9 @@ Lane::Lane(const EngineContext& context, int unit)
     : context_(context),
       unit_(unit),
       warden_(context, unit),
-      redis_path_(context, unit),
-      workers_{std::jthread([this] { Work(); }), std::jthread([this] { Work(); })},
+      main_path_(context, unit, kMainViewBytes),
+      spare_path_(context, unit, kSpareViewBytes),
+      workers_{StartWorker(), StartWorker(), StartWorker()},
       patrol_(kPatrolPause, [this](const std::stop_token&) {
         if (context_.monitor.mysql_up()) {
           warden_.Patrol();
@@ -51,6 +58,10 @@ Lane::Lane(const EngineContext& context, int unit)
       }) {}
 
 Lane::~Lane() { queue_.Close(); }
+
+std::jthread Lane::StartWorker() {
+  return std::jthread([this] { Work(); });
+}
 
 void Lane::Work() {
   while (true) {
@@ -96,15 +107,20 @@ bool Lane::Attempt(Batch& batch, std::unique_lock<std::mutex>& planning) {
 }
 
 bool Lane::OnRedis(Batch& batch, std::unique_lock<std::mutex>& planning) {
-  const Position epoch = head_.epoch;
+  const std::shared_ptr<Committer> committer = committer_;
   try {
-    if (const std::optional<RedisPath::Applied> applied = redis_path_.Apply(batch)) {
-      planning.unlock();
-      if (redis_path_.Commit(*applied)) return true;
+    std::unique_lock busy(main_path_mutex_, std::try_to_lock);
+    RedisPath& path = busy ? main_path_ : spare_path_;
+    if (!busy) busy = std::unique_lock(spare_path_mutex_);
+    if (WeightOf(batch) >= kLargeWeight) planning.unlock();
+    if (const std::optional<RedisPath::Applied> applied = path.Apply(batch, committer)) {
+      busy.unlock();
+      if (planning) planning.unlock();
+      if (Commit(*committer, *applied)) return true;
     }
   } catch (const RedisError& error) {
     // What Redis applied beyond the seal was never acknowledged, and is planned again.
-    warden_.Seal(epoch, error);
+    warden_.Seal(committer->epoch(), error);
   }
   head_is_stale_ = true;
   SpendCredits(batch);
@@ -118,13 +134,16 @@ bool Lane::OnMysql(Batch& batch) {
   const int units = head_.units;
   Adopt(sealed->head());
   if (!head_.sealed || head_.units != units) return false;
-  RunSealed(batch, *sealed, context_.monitor.Now(), head_.ScopeOf(unit_), context_.hints);
+  const bool filtered = WeightOf(batch) >= kWorthTheFilter && context_.ids.CatchUp(context_.tables);
+  RunSealed(batch, *sealed, context_.monitor.Now(), head_.ScopeOf(unit_), context_.hints,
+            filtered ? &context_.ids : nullptr);
   return true;
 }
 
 void Lane::Adopt(const Head& head) {
   head_ = head;
-  if (!head.sealed) redis_path_.StartEpoch(head);
+  if (head.sealed || (committer_ && committer_->epoch() == head.epoch)) return;
+  committer_ = std::make_shared<Committer>(context_.journal, unit_, head);
 }
 
 void Lane::RerouteStrays(Batch& batch) {

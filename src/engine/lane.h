@@ -1,5 +1,5 @@
-// One unit's pipeline. Calls that arrive while a batch is being applied form the next one. Two
-// workers take turns, so that one batch is planned while another commits.
+// One unit's pipeline. Calls that arrive while a batch is being applied form the next one. Three
+// workers take turns, so that one batch can be planned, one applied and one committed.
 #pragma once
 
 #include "engine/redis_path.h"
@@ -15,9 +15,11 @@ class Lane {
 
   JobQueue& queue() { return queue_; }
   const Warden& warden() const { return warden_; }
-  const RedisPath& redis_path() const { return redis_path_; }
+  int64_t scripts() const { return main_path_.scripts() + spare_path_.scripts(); }
+  std::string redis_node() const { return main_path_.node(); }
 
  private:
+  std::jthread StartWorker();
   void Work();
   // True if the planned operations have their final answers. It may release `planning`.
   bool Attempt(Batch& batch, std::unique_lock<std::mutex>& planning);
@@ -34,10 +36,15 @@ class Lane {
 
   std::mutex planning_;
   Head head_;
-  RedisPath redis_path_;
+  std::shared_ptr<Committer> committer_;  // Of the last open epoch.
+  std::mutex main_path_mutex_;
+  RedisPath main_path_;
+  // Plans while the main path is busy with a large batch.
+  std::mutex spare_path_mutex_;
+  RedisPath spare_path_;
   std::atomic<bool> head_is_stale_ = true;
 
-  std::array<std::jthread, 2> workers_;
+  std::array<std::jthread, 3> workers_;
   Periodic patrol_;
 };
 

@@ -60,18 +60,28 @@ std::vector<Key> LikelyRecords(const Batch& batch) {
   return keys;
 }
 
+void TrustFilter(const IdFilter& ids, const Batch& batch, View& view) {
+  for (const Job& job : batch) {
+    for (const Operation* operation : job.rest()) ids.Prefetch(operation->HomeId());
+  }
+  view.known_absent = [&ids](std::string_view key) { return ids.RulesOut(key); };
+}
+
 std::unique_ptr<Tx> Plan(Batch& batch, View& view, Time now, const Scope& scope, BucketHints& hints,
                          Loader load) {
   while (true) {
     auto tx = std::make_unique<Tx>(view, now, scope);
+    tx->ExpectRecords(WeightOf(batch));
     RunJobs(batch, *tx, hints);
     if (tx->missing().empty()) return tx;
     if (!load(tx->missing())) return nullptr;
   }
 }
 
-void RunSealed(Batch& batch, SealedTx& sealed, Time now, const Scope& scope, BucketHints& hints) {
+void RunSealed(Batch& batch, SealedTx& sealed, Time now, const Scope& scope, BucketHints& hints,
+               const IdFilter* ids) {
   View view;
+  if (ids != nullptr) TrustFilter(*ids, batch, view);
   sealed.Load(LikelyRecords(batch), view);
   const std::unique_ptr<Tx> tx = Plan(batch, view, now, scope, hints, [&](auto keys) {
     sealed.Load(keys, view);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/bucket_hints.h"
+#include "engine/id_filter.h"
 #include "engine/job.h"
 #include "store/tables.h"
 
@@ -13,13 +14,18 @@ using Loader = absl::FunctionRef<bool(std::span<const Key>)>;
 // The records that the batch is known to need, to load them before the first plan.
 std::vector<Key> LikelyRecords(const Batch& batch);
 
+// Lets the filter stand in for look-ups of the batch's new ids.
+void TrustFilter(const IdFilter& ids, const Batch& batch, View& view);
+
 // Sets each job's `planned` and `obstacle`, and the planned operations' outcomes. It may leave
 // operations for a later batch, but always plans some. Null if `load` gave up.
 std::unique_ptr<Tx> Plan(Batch& batch, View& view, Time now, const Scope& scope, BucketHints& hints,
                          Loader load);
 
-// Plans the batch under the transaction's locks, where nothing can conflict, and commits it.
-void RunSealed(Batch& batch, SealedTx& sealed, Time now, const Scope& scope, BucketHints& hints);
+// Plans the batch under the transaction's locks, where nothing can conflict, and commits it. `ids`,
+// if given, must have caught up under those locks.
+void RunSealed(Batch& batch, SealedTx& sealed, Time now, const Scope& scope, BucketHints& hints,
+               const IdFilter* ids = nullptr);
 
 // Answers the planned reads again, from a view that the store has just refreshed.
 void RepeatPeeks(Batch& batch, const View& view, Time now, const Scope& scope);

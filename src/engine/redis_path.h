@@ -6,41 +6,37 @@
 
 namespace inventoryd {
 
-// The lane's lock guards it, except for Commit. Methods throw RedisError and MysqlError.
+// For one thread at a time, but for `scripts` and `node`. Two paths of one unit are as safe side by
+// side as two daemons: each has its own view, and the script checks each plan.
 class RedisPath {
  public:
-  RedisPath(const EngineContext& context, int unit);
-
-  // Drops all that was read in another epoch.
-  void StartEpoch(const Head& head);
+  RedisPath(const EngineContext& context, int unit, size_t view_bytes);
 
   struct Applied {
-    Position epoch;
     Position entry;  // The batch's answers hold once this is committed.
     bool committed = false;
   };
-  // Empty if the epoch has ended.
-  std::optional<Applied> Apply(Batch& batch);
-  // False if the batch must be planned again.
-  bool Commit(const Applied& applied);
+  // Empty if the committer's epoch has ended. Throws RedisError and MysqlError.
+  std::optional<Applied> Apply(Batch& batch, std::shared_ptr<Committer> committer);
 
   int64_t scripts() const { return scripts_; }
   std::string node() const;
 
  private:
+  void Join(std::shared_ptr<Committer> committer);
   bool StartLookups(const Batch& batch);
   bool Load(std::span<const Key> keys);
   // False if the epoch has ended.
   bool ReadHead(Position& last);
   Verdict Propose(Tx& tx, bool claims_turn);
+  Verdict RunScript(Proposal& proposal, JournalEntry& entry);
 
   const EngineContext context_;
   const int unit_;
+  const size_t view_bytes_;
   const int64_t caller_ = NewId();
   const std::unique_ptr<LiveStore> redis_;
-  Committer committer_;
-  Scope scope_;
-  Position epoch_;
+  std::shared_ptr<Committer> committer_;
   View view_;
   int64_t dropped_ = 0;
   int64_t lookup_ = 0;
@@ -49,5 +45,8 @@ class RedisPath {
   mutable std::mutex node_mutex_;
   std::string node_;
 };
+
+// False if the batch must be planned again. Throws RedisError and MysqlError.
+bool Commit(Committer& committer, const RedisPath::Applied& applied);
 
 }  // namespace inventoryd

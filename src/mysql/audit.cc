@@ -1,4 +1,5 @@
 #include <set>
+#include <thread>
 
 #include "mysql/rows.h"
 #include "mysql/stores.h"
@@ -9,18 +10,17 @@ namespace {
 constexpr int kAuditSkus = 800;
 constexpr int kAuditRecords = 5'000;
 constexpr int64_t kCheckpointStep = 100'000;
+constexpr std::chrono::seconds kLevelPatience(10);
 
 class MysqlAuditSnapshot : public AuditSnapshot {
  public:
   MysqlAuditSnapshot(const MysqlSettings& settings, bool from_checkpoint)
       : connection_(settings, kLongTimeout) {
-    Sql sql(connection_);
-    sql << kBeginSnapshot << "SELECT last_flow_id, flow_id FROM flush_state, reconcile_state"
-        << [&](Row& row) {
-             last_flow_id_ = row.Int();
-             if (from_checkpoint) summed_to_ = row.Int();
-           };
-    sql.Run();
+    const Steady::time_point until = Steady::now() + kLevelPatience;
+    while (!Begin(from_checkpoint)) {
+      if (Steady::now() > until) throw MysqlError("an interrupted flush has not been finished");
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
   }
 
   int64_t last_flow_id() const override { return last_flow_id_; }
@@ -92,6 +92,22 @@ class MysqlAuditSnapshot : public AuditSnapshot {
   }
 
  private:
+  // False if the snapshot has reservations that were written ahead of their flows.
+  bool Begin(bool from_checkpoint) {
+    bool level = true;
+    Sql sql(connection_);
+    sql << "COMMIT;" << kBeginSnapshot
+        << "SELECT last_flow_id, flow_id FROM flush_state, reconcile_state" << [&](Row& row) {
+             last_flow_id_ = row.Int();
+             if (from_checkpoint) summed_to_ = row.Int();
+           };
+    sql << "SELECT 1 FROM hold_checkpoint h JOIN flush_checkpoint c USING (unit) WHERE "
+           "h.number>c.number"
+        << [&](Row&) { level = false; };
+    sql.Run();
+    return level;
+  }
+
   MysqlConnection connection_;
   int64_t last_flow_id_ = 0;
   int64_t summed_to_ = 0;

@@ -118,6 +118,13 @@ inline constexpr const char* kBeginSnapshot =
     "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;"
     "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY;";
 
+// Around a transaction that others wait for: if the daemon stalls, the server closes its
+// connection.
+inline constexpr const char* kImpatient =
+    "SET wait_timeout=2,net_read_timeout=2,net_write_timeout=2;";
+inline constexpr const char* kPatient =
+    "SET wait_timeout=DEFAULT,net_read_timeout=DEFAULT,net_write_timeout=DEFAULT";
+
 // For work that may rightly take minutes.
 inline constexpr std::chrono::seconds kLongTimeout(600);
 

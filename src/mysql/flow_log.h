@@ -37,6 +37,7 @@ class FlowLog {
  public:
   explicit FlowLog(LogEnd end);
 
+  void Reserve(size_t flows) { rows_.Reserve(flows + flows / 8); }  // Notices come on top.
   // `tally_of` gives null for no SKU. The entry and the tallies must live until Send.
   void Add(const stored::Entry& entry, absl::FunctionRef<SkuTally*(std::string_view)> tally_of);
   void Send(Sql& sql) const { rows_.Send(sql); }

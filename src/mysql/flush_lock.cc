@@ -4,6 +4,8 @@
 
 #include <deque>
 
+#include "mysql/early_holds.h"
+
 namespace inventoryd {
 namespace {
 
@@ -12,14 +14,12 @@ constexpr int64_t kStepWeight = 14'000;
 constexpr int64_t kStepBytes = 4'000'000;
 constexpr int kStepEntries = 2'000;
 
-// If the daemon stalls with the lock, the server closes its connection after this many seconds.
-constexpr const char* kImpatient = "SET wait_timeout=2,net_read_timeout=2,net_write_timeout=2;";
-constexpr const char* kPatient =
-    "SET wait_timeout=DEFAULT,net_read_timeout=DEFAULT,net_write_timeout=DEFAULT";
+// From here on, a second connection gains more than its commit costs.
+constexpr int64_t kEarlyHoldsWeight = 4'000;
 
 }  // namespace
 
-FlushLock::FlushLock(MysqlPool& pool, Wait wait, int unit) : connection_(pool.Take()) {
+FlushLock::FlushLock(MysqlPool& pool, Wait wait, int unit) : pool_(pool), connection_(pool.Take()) {
   Sql sql(*connection_);
   sql << kImpatient << "BEGIN;SELECT last_flow_id, " << MicrosOf{"last_flow_time"}
       << " FROM flush_state WHERE id=1 FOR UPDATE" << (wait == Wait::kNo ? " SKIP LOCKED" : "")
@@ -131,8 +131,11 @@ Tables::Flushed FlushLock::FlushStep() {
   }
   Sql sql(*connection_);
   if (!changes.empty()) {
+    std::optional<EarlyHolds> holds;
+    if (flushed.weight >= kEarlyHoldsWeight) holds.emplace(pool_, changes, after);
     TableWriter writer(*connection_, heads_[0].units, log_end_, changes);
-    writer.Write(sql);
+    writer.Write(sql, holds ? Records::kAllButHolds : Records::kAll);
+    if (holds) holds->Commit(*connection_);
     flushed.faults.insert(flushed.faults.end(), writer.faults().begin(), writer.faults().end());
   }
   for (int unit = 0; unit < std::ssize(heads_); ++unit) {

@@ -46,6 +46,7 @@ class FlushLock {
   std::vector<Waiting> ChooseEntries();
   Payloads ReadEntries(std::span<const Waiting> chosen, Arena& arena);
 
+  MysqlPool& pool_;
   MysqlPool::Lease connection_;
   bool held_ = false;
   bool finished_ = false;

@@ -111,10 +111,21 @@ class RecordRows {
 
 }  // namespace
 
-SendRows PrepareRecords(const LatestRecords& records) {
-  const auto rows = std::make_shared<RecordRows>();
-  for (const auto& [key, bytes] : records.all()) rows->Add(key, bytes);
-  return [rows](Sql& sql) { rows->Send(sql); };
+void WriteRecords(Sql& sql, std::span<const Change> changes, Records which) {
+  // In the order in which they first came, which gives the serials.
+  std::vector<const stored::RecordWrite*> latest;
+  ViewMap<size_t> places;
+  for (const Change& change : changes) {
+    for (const stored::RecordWrite& write : change.entry->records()) {
+      const bool is_hold = KindOf(write.key()) == KeyKind::kHold;
+      if (which == (is_hold ? Records::kAllButHolds : Records::kHolds)) continue;
+      const auto [place, is_new] = places.try_emplace(write.key(), latest.size());
+      (is_new ? latest.emplace_back() : latest[place->second]) = &write;
+    }
+  }
+  RecordRows rows;
+  for (const stored::RecordWrite* write : latest) rows.Add(write->key(), write->value());
+  rows.Send(sql);
 }
 
 }  // namespace inventoryd

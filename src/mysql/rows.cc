@@ -90,7 +90,12 @@ void InList(Sql& sql, std::span<const std::string_view> ids) {
 }
 
 void SelectSkus(Sql& sql, SkuRowsById& skus) {
-  InChunks(KeysOf(skus), [&](std::span<const std::string_view> ids) {
+  std::vector<std::string_view> unread;
+  for (auto& [id, rows] : skus) {
+    if (!std::exchange(rows.selected, true)) unread.emplace_back(id);
+  }
+  std::ranges::sort(unread);
+  InChunks(unread, [&](std::span<const std::string_view> ids) {
     InList(sql << "SELECT sku, record FROM sku FORCE INDEX (PRIMARY) WHERE sku", ids);
     sql << [&skus](Row& row) {
       SkuRows& sku = skus[row.Text()];
@@ -190,7 +195,8 @@ bool ParseRecord(std::string_view column, Message& record) {
   return bytes && record.ParseFromArray(bytes->data(), static_cast<int>(bytes->size()));
 }
 
-KeyLoad::KeyLoad(Sql& sql, std::span<const Key> keys) : keys_(keys) {
+KeyLoad::KeyLoad(Sql& sql, std::span<const Key> keys, SkuRowsById& skus)
+    : keys_(keys), skus_(skus) {
   std::vector<std::string_view> holds;
   std::vector<std::string_view> shipments;
   std::vector<std::string_view> receipts;

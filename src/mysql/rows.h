@@ -9,6 +9,11 @@
 
 namespace inventoryd {
 
+struct Change {
+  const stored::Entry* entry;
+  Scope scope;  // With `units` 1, the rows that it touches are gathered into one.
+};
+
 inline constexpr const char* kHeadColumns =
     "SELECT h.number, h.entry_id, h.epoch, h.epoch_id, h.sealed, h.units, h.generation, c.number, "
     "h.weight - c.weight";
@@ -37,6 +42,7 @@ struct Buckets {
 struct SkuRows {
   std::optional<std::string> record;
   bool damaged = false;
+  bool selected = false;
   std::map<Key, Buckets, std::less<>> levels;
 
   // False if there is none or it is damaged.
@@ -79,13 +85,14 @@ bool ParseRecord(std::string_view column, Message& record);
 // Loads what a plan lacks.
 class KeyLoad {
  public:
-  KeyLoad(Sql& sql, std::span<const Key> keys);
+  // `skus` may hold rows that this transaction has read before.
+  KeyLoad(Sql& sql, std::span<const Key> keys, SkuRowsById& skus);
   // Once the statements have run.
   void Into(const Scope& scope, View& view) const;
 
  private:
   std::span<const Key> keys_;
-  SkuRowsById skus_;
+  SkuRowsById& skus_;
   TextMap<Buckets> allowances_;
   stored::Warehouses warehouses_;
   TextMap<std::string> records_;  // With their checksums.

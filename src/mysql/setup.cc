@@ -4,13 +4,14 @@
 #include <algorithm>
 
 #include "embedded/kMigration1.h"
+#include "embedded/kMigration2.h"
 #include "mysql/stores.h"
 
 namespace inventoryd {
 namespace {
 
 // Append only: a released migration never changes.
-constexpr std::array kMigrations{kMigration1};
+constexpr std::array kMigrations{kMigration1, kMigration2};
 constexpr int64_t kMinPacketBytes = 16 << 20;
 
 // Access denied in its several forms, an unknown database, and TLS or login methods that fail.
@@ -67,6 +68,7 @@ std::string Migrate(MysqlConnection& connection) {
     sql << "INSERT INTO schema_migration VALUES (" << version + 1 << ", UTC_TIMESTAMP(6))";
     sql.Run();
   }
+
   std::string store_id;
   sql << "SELECT store_id FROM service_state" << [&](Row& row) { store_id = row.Text(); };
   sql.Run();

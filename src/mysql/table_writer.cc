@@ -1,7 +1,5 @@
 #include "mysql/table_writer.h"
 
-#include <future>
-
 namespace inventoryd {
 namespace {
 
@@ -38,8 +36,13 @@ void Deduct(Sql& sql, std::string_view key, const Buckets::Stored& row, int64_t 
 }  // namespace
 
 TableWriter::TableWriter(MysqlConnection& connection, int units, LogEnd log_end,
-                         std::span<const Change> changes)
-    : connection_(connection), units_(units), changes_(changes), log_(log_end) {
+                         std::span<const Change> changes, SkuRowsById read)
+    : connection_(connection),
+      units_(units),
+      changes_(changes),
+      rows_(std::move(read)),
+      log_(log_end) {
+  size_t flows = 0;
   const auto need = [&](std::string_view key) {
     const KeyKind kind = KindOf(key);
     if (kind == KeyKind::kAllowance) allowances_[key];
@@ -52,7 +55,9 @@ TableWriter::TableWriter(MysqlConnection& connection, int units, LogEnd log_end,
     for (const stored::EntryFlow& flow : change.entry->flows()) {
       if (!flow.subject().empty()) need(flow.subject());
     }
+    flows += change.entry->flows_size();
   }
+  log_.Reserve(flows);
   Load();
 }
 
@@ -154,7 +159,6 @@ void TableWriter::Apply(const Change& change) {
   const Moment now(FromMicros(entry.time()));
   std::vector<const stored::RecordWrite*> skus;
   for (const stored::RecordWrite& write : entry.records()) {
-    records_.Put(write.key(), write.value());
     if (KindOf(write.key()) == KeyKind::kSku) skus.push_back(&write);
     if (KindOf(write.key()) != KeyKind::kWarehouses) continue;
     auto* warehouses = New<stored::Warehouses>(&arena_);
@@ -249,17 +253,12 @@ void TableWriter::WriteTotals(Sql& sql) {
   totals.Send(sql);
 }
 
-void TableWriter::Write(Sql& sql) {
+void TableWriter::Write(Sql& sql, Records records) {
   for (const Change& change : changes_) Apply(change);
-  // The server's one thread sets the pace, so many records are prepared while it writes the flows.
-  constexpr size_t kWorthAThread = 2'000;
-  std::future<SendRows> records = std::async(
-      records_.all().size() >= kWorthAThread ? std::launch::async : std::launch::deferred,
-      PrepareRecords, std::cref(records_));
   WriteBuckets(sql);
   WriteTotals(sql);
   log_.Send(sql);
-  records.get()(sql);
+  WriteRecords(sql, changes_, records);
   sql << "UPDATE flush_state SET last_flow_id=" << log_.end().flow_id
       << ",last_flow_time=" << log_.end().time << ";";
 }

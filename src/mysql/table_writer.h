@@ -9,23 +9,19 @@
 
 namespace inventoryd {
 
-struct Change {
-  const stored::Entry* entry;
-  Scope scope;  // With `units` 1, the rows that it touches are gathered into one.
-};
-
 class TableWriter {
  public:
-  // Reads the rows that the changes touch. The entries must outlive the writer.
+  // Reads the rows that the changes touch, but for those already `read` under this lock. The
+  // entries must outlive the writer.
   TableWriter(MysqlConnection& connection, int units, LogEnd log_end,
-              std::span<const Change> changes);
+              std::span<const Change> changes, SkuRowsById read = {});
 
   // Takes stock with `UPDATE ... WHERE available >= n`, and throws if that matches no row.
   void DeductConditionally() { conditional_ = true; }
   // Before Write: sets the levels of these SKUs, which the changes must name, to `sums`.
   void Replace(std::span<const std::string> skus, const LevelSums& sums);
   // May leave statements in `sql`.
-  void Write(Sql& sql);
+  void Write(Sql& sql, Records records = Records::kAll);
 
   const std::vector<std::string>& faults() const { return faults_; }
 
@@ -56,7 +52,7 @@ class TableWriter {
   TextMap<Buckets> allowances_;
   std::map<Key, Touch, std::less<>> touched_;
   std::vector<std::string_view> replaced_;
-  LatestRecords records_;
+
   FlowLog log_;
   std::vector<std::string> faults_;
 };

@@ -56,7 +56,7 @@ class MysqlSealedTx : public SealedTx {
 
   void Load(std::span<const Key> keys, View& view) override {
     Sql sql(lock_->connection());
-    const KeyLoad load(sql, keys);
+    const KeyLoad load(sql, keys, skus_);
     sql.Run();
     load.Into(scope(), view);
   }
@@ -65,7 +65,8 @@ class MysqlSealedTx : public SealedTx {
     Sql sql(lock_->connection());
     if (change != nullptr) {
       const std::array changes{Change{change, scope()}};
-      TableWriter writer(lock_->connection(), head_.units, lock_->log_end(), changes);
+      TableWriter writer(lock_->connection(), head_.units, lock_->log_end(), changes,
+                         std::move(skus_));
       writer.DeductConditionally();
       writer.Write(sql);
     }
@@ -109,6 +110,7 @@ class MysqlSealedTx : public SealedTx {
   const int unit_;
   std::optional<FlushLock> lock_;
   Head head_;
+  SkuRowsById skus_;
 };
 
 class MysqlTables : public Tables {
@@ -121,7 +123,8 @@ class MysqlTables : public Tables {
     Head head;
     Sql sql(*connection);
     SelectHead(sql << kBeginSnapshot, scope.unit, head);
-    const KeyLoad load(sql, keys);
+    SkuRowsById skus;
+    const KeyLoad load(sql, keys, skus);
     (sql << "COMMIT").Run();
     if (head.IsOpenIn(epoch)) load.Into(scope, view);
     return head;
@@ -160,7 +163,7 @@ class MysqlTables : public Tables {
     if (sealed.head().sealed) sealed.Open(above);
   }
 
-  // Only the holder of the flush lock inserts, so serials rise in commit order.
+  // Serials rise in commit order: see the flush lock and EarlyHolds.
   NewHolds ReadNewHolds(int64_t cursor, absl::FunctionRef<void(std::string_view)> add) override {
     const MysqlPool::Lease connection = pool_->Take();
     NewHolds holds{.cursor = cursor};

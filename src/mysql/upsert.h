@@ -24,6 +24,7 @@ class Upsert {
  public:
   Upsert(const char* table, std::span<const Column> columns) : table_(table), columns_(columns) {}
 
+  void Reserve(size_t rows) { cells_.reserve(rows * columns_.size()); }
   // One cell for each column. What they point to must live until Send.
   void Add(std::initializer_list<Cell> row) { cells_.insert(cells_.end(), row); }
   // Runs `sql` whenever it is large, and may leave statements in it.

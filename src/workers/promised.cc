@@ -1,5 +1,7 @@
 #include "workers/promised.h"
 
+#include "domain/rules.h"
+
 namespace inventoryd {
 namespace {
 
@@ -28,8 +30,7 @@ void PromisedStock::AddRecord(const Key& key, const Message& record) {
     if (transfer.state() == v1::Transfer::STATE_ALLOCATING) {
       Add(line.sku(), transfer.from_warehouse(), line.lot(), kFrozen, line.quantity());
     } else {
-      Add(line.sku(), transfer.to_warehouse(), line.lot(), kIncoming,
-          line.quantity() - line.received() - line.lost() - line.returned());
+      Add(line.sku(), transfer.to_warehouse(), line.lot(), kIncoming, InTransit(line));
     }
   }
 }

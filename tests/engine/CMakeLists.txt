@@ -3,5 +3,5 @@ inventoryd_test_target(engine_test)
 inventoryd_embed(engine_test kSchema1 ${PROJECT_SOURCE_DIR}/scripts/sql/001_initial.sql)
 inventoryd_embed(engine_test kRows1 ${CMAKE_CURRENT_SOURCE_DIR}/stored_version_1.sql)
 target_link_libraries(engine_test
-  PRIVATE workers mysql_store redis_store test_stack GTest::gtest_main)
+  PRIVATE absl::node_hash_map workers mysql_store redis_store test_stack GTest::gtest_main)
 add_test(NAME engine COMMAND engine_test)

@@ -81,6 +81,52 @@ TEST_P(TwoEngines, SellExactlyTheStockThroughALossOfRedis) {
   EXPECT_EQ(Value("SELECT MAX(after_shortfall) FROM inventory_log"), "0");
 }
 
+// Calls this large are planned side by side, flushed on two connections, and filtered on the
+// fallback.
+TEST_P(TwoEngines, LargeCallsAndTheirCopiesTakeEffectOnce) {
+  constexpr int kCalls = 24;
+  constexpr int kPerCall = 1'000;
+  constexpr int kStock = 20'500;
+  constexpr int kCopies = 4;
+  std::array<InProcessDaemon, 2> daemons{InProcessDaemon(*this), InProcessDaemon(*this)};
+  daemons[0].engine.SetUnits(GetParam());
+  daemons[0].Do(ReceiveOf("in", "tea", kStock));
+  daemons[0].engine.AwaitFirstMode();
+
+  std::vector<v1::FreezeRequest> requests;
+  while (std::ssize(requests) < int64_t{kCalls} * kPerCall) {
+    requests.push_back(FreezeOf(std::to_string(requests.size()), "tea", 1));
+  }
+  std::array<int, kCopies> granted{};
+  const auto send = [&](int copy) {
+    for (int next = 0; next < kCalls;) {
+      std::vector<Operation> operations(kPerCall);
+      for (int i = 0; i < kPerCall; ++i) operations[i].request = &requests[next * kPerCall + i];
+      BlockingCall call(std::move(operations));
+      daemons[copy % 2].engine.Submit(call);
+      call.Wait();
+      const auto ended = [&](v1::Reason reason) {
+        return std::ranges::count(call.operations, reason, ReasonOf);
+      };
+      if (ended(v1::REASON_UNAVAILABLE) > 0) continue;
+      granted[copy] += static_cast<int>(ended(v1::REASON_UNSPECIFIED));
+      if (++next == kCalls / 2 && copy == 0) redis.Command({"FLUSHALL"});
+    }
+  };
+  {
+    std::vector<std::jthread> senders(kCopies);
+    for (int copy = 0; copy < kCopies; ++copy) senders[copy] = std::jthread(send, copy);
+  }
+  for (const int count : granted) EXPECT_EQ(count, kStock);
+  v1::ReconcileResponse found;
+  daemons[0].reconciler.Run(
+      {}, "", [] { return false; }, found);
+  EXPECT_EQ(found.difference_count(), 0) << found.DebugString();
+  const std::string all = std::to_string(kStock);
+  EXPECT_EQ(Query("SELECT available, frozen, (SELECT COUNT(*) FROM reservation) FROM inventory"),
+            test::Rows({{"0", all, all}}));
+}
+
 INSTANTIATE_TEST_SUITE_P(Units, TwoEngines, testing::Values(1, 4));
 
 }  // namespace

@@ -38,13 +38,15 @@ struct Stores {
   LiveStoreFactory live;
 };
 
+inline v1::Reason ReasonOf(const Operation& operation) {
+  const v1::Refusal* refusal = operation.outcome.refusal;
+  return refusal != nullptr ? refusal->reason() : v1::REASON_UNSPECIFIED;
+}
+
 // A batch of one operation.
 struct OneJob {
   explicit OneJob(Request request);
-  v1::Reason reason() const {
-    const v1::Refusal* refusal = call.operations[0].outcome.refusal;
-    return refusal != nullptr ? refusal->reason() : v1::REASON_UNSPECIFIED;
-  }
+  v1::Reason reason() const { return ReasonOf(call.operations[0]); }
 
   BlockingCall call;
   Batch batch;

@@ -6,6 +6,8 @@
 
 #include "engine/plan.h"
 #include "engine/rig.h"
+#include "mysql/early_holds.h"
+#include "mysql/flush_lock.h"
 
 namespace inventoryd {
 namespace {
@@ -33,16 +35,24 @@ class SafetyRule : public testing::Test, public Stores {
   Head head() { return journal.ReadHead(0); }
 
   // As a daemon that has just started.
-  std::unique_ptr<RedisPath> Daemon() {
-    auto path = std::make_unique<RedisPath>(context, 0);
-    path->StartEpoch(head());
-    return path;
+  struct Writer {
+    RedisPath::Applied Apply(OneJob& job) { return path.Apply(job.batch, committer).value(); }
+    bool Commit(const RedisPath::Applied& applied) const {
+      return inventoryd::Commit(*committer, applied);
+    }
+
+    std::shared_ptr<Committer> committer;
+    RedisPath path;
+  };
+  std::unique_ptr<Writer> Daemon() {
+    return std::unique_ptr<Writer>(
+        new Writer{std::make_shared<Committer>(journal, 0, head()), {context, 0, 1 << 20}});
   }
 
   template <class Given>
-  static v1::Reason Do(RedisPath& daemon, const Given& request) {
+  static v1::Reason Do(Writer& daemon, const Given& request) {
     OneJob job(&request);
-    EXPECT_TRUE(daemon.Commit(daemon.Apply(job.batch).value()));
+    EXPECT_TRUE(daemon.Commit(daemon.Apply(job)));
     return job.reason();
   }
 
@@ -83,10 +93,30 @@ class SafetyRule : public testing::Test, public Stores {
     return job.reason();
   }
 
+  // A flush step that has written a committed Freeze's reservation on its second connection.
+  struct HalfStep {
+    std::unique_ptr<Draft> draft;
+    std::vector<Change> changes;
+    std::optional<FlushLock> lock;
+    std::optional<EarlyHolds> holds;
+  };
+  void StartStep(HalfStep& step) {
+    Do(*Daemon(), ReceiveOf("in", "tea", 10));
+    tables.FlushAll();
+    step.draft = PlanOf(FreezeOf("order", "tea", 3));
+    ASSERT_EQ(Send(*step.draft), Verdict::kApplied);
+    ASSERT_TRUE(journal.Append(0, {&step.draft->entry, 1}));
+    step.changes = {{step.draft->proposal.change, {}}};
+    step.lock.emplace(pool, FlushLock::Wait::kYes, FlushLock::kNoUnit);
+    step.holds.emplace(pool, step.changes, std::vector<Head>{{.checkpoint = head().last.number}});
+    step.holds->AwaitWritten(step.lock->connection());
+  }
+
   static constexpr v1::Reason kDone = v1::REASON_UNSPECIFIED;
   Journal& journal = *mysql.journal;
   Tables& tables = *mysql.tables;
   const std::unique_ptr<LiveStore> store = live(0);
+  MysqlPool pool{ParseMysqlUrl(test::SharedMysql().Url(database))};
   Signals signals;
   Monitor monitor{journal, tables, signals.alerts, {}};
   IdFilter ids{1'024};
@@ -176,7 +206,7 @@ TEST_F(SafetyRule, Rule7NothingIsAppendedAfterASeal) {
   const auto slow = Daemon();
   const auto request = ReceiveOf("in", "tea", 10);
   OneJob job(&request);
-  const RedisPath::Applied applied = slow->Apply(job.batch).value();
+  const RedisPath::Applied applied = slow->Apply(job);
   journal.Seal(0, head().epoch, {});
   EXPECT_FALSE(slow->Commit(applied));
   EXPECT_EQ(Value("SELECT COUNT(*) FROM journal"), "0");
@@ -188,7 +218,7 @@ TEST_F(SafetyRule, Rule7AnotherEntryWithTheSameNumberIsNotMine) {
   const auto slow = Daemon();
   const auto request = FreezeOf("slow", "tea", 1);
   OneJob job(&request);
-  const RedisPath::Applied applied = slow->Apply(job.batch).value();
+  const RedisPath::Applied applied = slow->Apply(job);
   Restore(before);
   ASSERT_EQ(Do(*Daemon(), FreezeOf("quick", "tea", 1)), kDone);
   EXPECT_THROW(slow->Commit(applied), RedisError);
@@ -224,6 +254,20 @@ TEST_F(SafetyRule, Rule9TheFallbackNeedsASealAndAnEmptyBacklog) {
   EXPECT_EQ(DoOnMysql(FreezeOf("late", "tea", 10)), v1::REASON_INSUFFICIENT_STOCK);
 }
 
+TEST_F(SafetyRule, Rule9TheFilterCatchesUpWithWhatTheLockFlushed) {
+  Do(*Daemon(), ReceiveOf("in", "tea", 10));
+  ids.Follow(tables);
+  const auto request = FreezeOf("order", "tea", 3);
+  Do(*Daemon(), request);
+  journal.Seal(0, head().epoch, {});
+  const std::unique_ptr<SealedTx> sealed = tables.LockUnit(0);
+  ASSERT_TRUE(ids.CatchUp(tables));
+  OneJob repeat(&request);
+  RunSealed(repeat.batch, *sealed, monitor.Now(), {}, hints, &ids);
+  EXPECT_TRUE(repeat.call.operations[0].outcome.replayed);
+  EXPECT_EQ(Value("SELECT frozen FROM inventory"), "3");
+}
+
 TEST_F(SafetyRule, Rule10AnEntryOfADeadDaemonIsCommittedByTheNext) {
   Do(*Daemon(), ReceiveOf("in", "tea", 10));
   ASSERT_EQ(Send(*PlanOf(FreezeOf("orphan", "tea", 3))), Verdict::kApplied);
@@ -254,6 +298,64 @@ TEST_F(SafetyRule, Rule12OnlyTheHolderOfTheLockFlushes) {
   EXPECT_GT(tables.FlushSome().weight, 0);
   EXPECT_EQ(tables.FlushSome().weight, 0);
   EXPECT_EQ(Value("SELECT SUM(delta_available) FROM inventory_log"), "10");
+}
+
+TEST_F(SafetyRule, Rule13AStepThatLostItsLockCommitsNoReservation) {
+  {
+    HalfStep step;
+    StartStep(step);
+    int64_t holder = 0;
+    Sql sql(step.lock->connection());
+    (sql << "SELECT CONNECTION_ID()" << [&](Row& row) { holder = row.Int(); }).Run();
+    Query(fmt::format("KILL {}", holder));
+    EXPECT_THROW(step.holds->Commit(step.lock->connection()), MysqlError);
+  }
+  EXPECT_EQ(Value("SELECT COUNT(*) FROM reservation"), "0");
+  tables.FlushAll();
+  EXPECT_EQ(Value("SELECT COUNT(*) FROM reservation"), "1");
+}
+
+TEST_F(SafetyRule, Rule13NoLaterSerialIsCommittedFirst) {
+  const char* insert =
+      "SET innodb_lock_wait_timeout=1; INSERT INTO reservation (reservation_id, state, "
+      "create_time, "
+      "expire_time, record) VALUES ('zzz', 'released', NOW(), NOW(), '')";
+  HalfStep step;
+  StartStep(step);
+  EXPECT_THROW(Query(insert), std::runtime_error);
+  step.holds->Commit(step.lock->connection());
+  EXPECT_NO_THROW(Query(insert));
+}
+
+TEST_F(SafetyRule, Rule13ReconciliationWaitsForTheRestOfAStep) {
+  {
+    HalfStep step;
+    StartStep(step);
+    step.holds->Commit(step.lock->connection());
+  }
+  ASSERT_EQ(Query("SELECT (SELECT COUNT(*) FROM reservation), frozen FROM inventory"),
+            test::Rows({{"1", "0"}}));
+  auto audit = std::async(std::launch::async, [&] { return mysql.audit->Begin(false); });
+  EXPECT_EQ(audit.wait_for(std::chrono::milliseconds(300)), std::future_status::timeout);
+  tables.FlushAll();
+  EXPECT_EQ(audit.get()->last_flow_id(), 2);
+  EXPECT_EQ(Query("SELECT (SELECT COUNT(*) FROM reservation), frozen FROM inventory"),
+            test::Rows({{"1", "3"}}));
+}
+
+TEST_F(SafetyRule, Rule13BothConnectionsOutlastASlowOne) {
+  Do(*Daemon(), ReceiveOf("in", "tea", 10));
+  const auto draft = PlanOf(FreezeOf("order", "tea", 3));
+  const std::array changes{Change{draft->proposal.change, {}}};
+  FlushLock lock(pool, FlushLock::Wait::kYes, FlushLock::kNoUnit);
+  test::MysqlSession blocker(test::SharedMysql(), database);
+  blocker.Query("BEGIN; INSERT INTO hold_checkpoint VALUES (0, 0)");
+  const std::jthread release([&] { blocker.Query("DO SLEEP(2.5); ROLLBACK"); });
+  EarlyHolds holds(pool, changes, lock.heads());
+  holds.AwaitWritten(lock.connection());
+  lock.connection().Run("DO SLEEP(2.5)", {});
+  holds.Commit(lock.connection());
+  EXPECT_EQ(Value("SELECT COUNT(*) FROM reservation"), "1");
 }
 
 }  // namespace
