@@ -4,7 +4,7 @@
 #include <bitset>
 #include <numeric>
 
-#include "domain/catalog.h"
+#include "domain/shelf.h"
 
 namespace inventoryd {
 namespace {
@@ -16,12 +16,8 @@ constexpr int kSafetyStock = Matching::kSetAside;
 
 using WarehouseSet = std::bitset<kMaxWarehouses>;
 
-struct Source {
-  const stored::SkuLevel* level;
-  int warehouse;  // Index into the warehouse list.
-  int64_t rank;
+struct Source : ShelfLevel {
   bool choosable;  // For a line that names no warehouse.
-  SaleTerms terms;
   int reused = -1;
   int64_t capacity = -1;  // Read on demand.
 };
@@ -85,7 +81,7 @@ class Allocator {
       const auto listed = listed_ranks_.find(warehouse);
       rank = listed != listed_ranks_.end() ? listed->second : kMaxWarehouses;
     }
-    return rank * kMaxWarehouses + warehouse;
+    return WarehouseRank(rank, warehouse);
   }
 
   void AddReservation() {
@@ -104,33 +100,29 @@ class Allocator {
       };
       if (level == nullptr || std::ranges::none_of(item->lines, accepts)) continue;
       required_.set(warehouse);
-      item->sources.push_back({level, warehouse, 0, true, {}, index, held.frozen()});
+      item->sources.push_back({{level, warehouse}, true, index, held.frozen()});
     }
   }
 
   void AddSources(Item& item) {
     for (const Need& need : item.lines) item.wanted += need.quantity;
     const auto first_new = std::ssize(item.sources);
-    int warehouse = -1;
-    for (const stored::SkuLevel& level : item.sku->levels()) {
-      if (warehouse < 0 || warehouses_.warehouses(warehouse).warehouse() != level.warehouse()) {
-        warehouse = FindWarehouse(warehouses_, level.warehouse());
-        if (warehouse < 0) continue;
-      }
-      const SaleTerms terms = TermsOf(level, warehouses_.warehouses(warehouse), tx_.now());
-      if (!terms.sellable) continue;
+    const std::span<const ShelfLevel> shelf = ShelfOf(tx_, *item.sku, warehouses_);
+    item.sources.reserve(first_new + shelf.size());
+    for (const ShelfLevel& level : shelf) {
+      const int warehouse = level.warehouse;
       const bool choosable =
-          listed_ranks_.empty() ? !terms.only_if_named : listed_ranks_.contains(warehouse);
-      item.sources.push_back({&level, warehouse, RankOf(warehouse), choosable, terms});
+          listed_ranks_.empty() ? !level.terms.only_if_named : listed_ranks_.contains(warehouse);
+      item.sources.push_back({level, choosable});
       if (choosable && !required_[warehouse] && !offered_[warehouse]) {
         offered_.set(warehouse);
         optional_.push_back(warehouse);
       }
     }
-    std::sort(item.sources.begin() + first_new, item.sources.end(),
-              [](const Source& a, const Source& b) {
-                return a.rank != b.rank ? a.rank < b.rank : GoesOutBefore(*a.level, *b.level);
-              });
+    if (listed_ranks_.empty()) return;
+    const auto added = std::span(item.sources).subspan(first_new);
+    for (Source& source : added) source.rank = RankOf(source.warehouse);
+    std::ranges::stable_sort(added, {}, &Source::rank);
   }
 
   int64_t CapacityOf(const Item& item, Source& source) {

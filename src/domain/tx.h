@@ -57,6 +57,8 @@ struct Delta {
   int64_t unshipped = 0;
 };
 
+struct Shelves;
+
 // Not thread-safe. `view` must not change while operations run. An operation's writes are staged
 // until Commit, and its own reads do not see them.
 class Tx {
@@ -115,6 +117,9 @@ class Tx {
   // For a rule whose answer shows totals, even where it writes nothing.
   void NeedAllUnits() { findings_.needs_all_units = true; }
 
+  // For ShelfOf.
+  std::shared_ptr<Shelves>& shelves() { return shelves_; }
+
   // For planners.
 
   void ExpectRecords(size_t count) { record_index_.reserve(count); }
@@ -161,6 +166,7 @@ class Tx {
   ViewMap<CounterUse*> counter_index_;
   ViewMap<RecordUse*> record_index_;
   std::vector<Key> missing_;
+  std::shared_ptr<Shelves> shelves_;
 
   Arena* arena_ = nullptr;
   std::string_view actor_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bench/orders.h"
 #include "bench/rpc_timer.h"
 #include "bench/workloads.h"
 
@@ -97,17 +98,21 @@ std::string Expand(const std::string& request, Accounts accounts, const std::str
        {"$count_lines", each(level + absl::StrFormat("unsold: %d } ", kAmple + sample + 1))}});
 }
 
-void TimeEveryRpc(Bench& bench, const std::string& shape, int64_t skus, int64_t levels) {
+std::vector<std::string> Places(int64_t levels) {
   constexpr int kWarehouses = 10;
+  std::vector<std::string> places(levels);
+  for (int64_t level = 0; level < levels; ++level) {
+    places[level] =
+        absl::StrFormat("warehouse: 'w%d' lot: 'lot%d'", level % kWarehouses, level / kWarehouses);
+  }
+  return places;
+}
+
+void TimeEveryRpc(Bench& bench, const std::string& shape, int64_t skus, int64_t levels) {
   const std::vector<Recipe> recipes = Recipes();
   CheckEveryRpcIsTimed(recipes);
   Rig rig(bench);
-  std::vector<std::string> places;
-  for (int64_t level = 0; level < levels; ++level) {
-    places.push_back(
-        absl::StrFormat("warehouse: 'w%d' lot: 'lot%d'", level % kWarehouses, level / kWarehouses));
-  }
-  const Accounts accounts = rig.Stock(NumberedAccounts("sku", skus, kAmple), places);
+  const Accounts accounts = rig.Stock(NumberedAccounts("sku", skus, kAmple), Places(levels));
   CallRpc(rig, "UpdateWarehouse", "request_id: 'away' warehouse { warehouse: 'away' }");
 
   for (const Recipe& recipe : recipes) {
@@ -141,6 +146,13 @@ void RunLines(Bench& bench) {
 void RunLevels(Bench& bench) {
   const int64_t levels = std::min<int64_t>(bench.Scaled(500), 10'000);
   TimeEveryRpc(bench, FormatCount(levels) + " levels", 1, levels);
+
+  Rig rig(bench);
+  Orders orders(rig.Stock(NumberedAccounts("sku", 1, kAmple), Places(levels)),
+                {.batch = kBatchSize});
+  bench.Add(rig.Sustain(orders, bench.BatchPace(10))
+                .Rate("Sustained, Batch, on " + FormatCount(levels) + " levels"));
+  rig.Audit();
 }
 
 }  // namespace inventoryd::bench
