@@ -39,24 +39,26 @@ class MysqlAuditSnapshot : public AuditSnapshot {
     return skus;
   }
 
-  SkuBooks ReadBooks(std::span<const std::string> skus) override {
+  SkuBooks ReadBooks(std::span<const std::string> skus, Spread spread) override {
     SkuBooks books;
     SkuRowsById rows;
     for (const std::string& id : skus) rows[id];
     Sql sql(connection_);
-    SelectSkus(sql, rows);
-    SelectFlowSums(sql, skus, summed_to_, books.flows);
+    SelectSkus(sql, rows, spread);
+    // Only a list of SKUs lets the index skip the flows that are already summed.
+    SelectFlowSums(sql, skus, summed_to_, books.flows,
+                   summed_to_ == 0 ? spread : Spread::kScattered);
     const std::vector<std::string_view> all(skus.begin(), skus.end());
     InChunks(all, [&](std::span<const std::string_view> ids) {
-      InList(sql << "SELECT sku, warehouse, available, shortfall, frozen, sold, incoming, "
-                    "unshipped FROM inventory WHERE sku",
-             ids);
+      Among(sql << "SELECT sku, warehouse, available, shortfall, frozen, sold, incoming, "
+                   "unshipped FROM inventory WHERE sku",
+            ids, spread);
       sql << [&](Row& row) {
         const KeyParts level{row.Text(), row.Text()};
         ReadQuantities(row, books.warehouses[LevelKey(level[0], level[1], "")]);
       };
       if (summed_to_ == 0) return;
-      InList(sql << "SELECT * FROM reconciled_level WHERE sku", ids);
+      Among(sql << "SELECT * FROM reconciled_level WHERE sku", ids, spread);
       sql << [&](Row& row) { AddLevelRow(row, books.flows); };
     });
     sql.Run();

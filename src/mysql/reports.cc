@@ -190,7 +190,8 @@ class MysqlReports : public Reports {
       SkuRowsById skus;
       stored::Warehouses warehouses;
       for (const std::string& id : chunk) skus[id];
-      SelectSkus(sql << kBeginSnapshot, skus);
+      SelectSkus(sql << kBeginSnapshot, skus,
+                 filter.warehouse().empty() ? Spread::kAdjacent : Spread::kScattered);
       SelectWarehouses(sql, warehouses);
       (sql << "COMMIT").Run();
       for (const std::string& id : chunk) {
@@ -335,7 +336,7 @@ class MysqlReports : public Reports {
         << " ORDER BY flow_id LIMIT 1" << [&](Row& row) { archived = row.Int() != 0; };
     LevelSums since;
     SelectSkus(sql, skus);
-    SelectFlowSums(sql, ids, last_before, since, " AND kind<>'count'");
+    SelectFlowSums(sql, ids, last_before, since, Spread::kScattered, " AND kind<>'count'");
     (sql << "COMMIT").Run();
     if (archived) return std::nullopt;
     TextMap<PastLevel> past;

@@ -83,20 +83,24 @@ void InChunks(std::span<const std::string_view> ids,
   }
 }
 
-void InList(Sql& sql, std::span<const std::string_view> ids) {
+void Among(Sql& sql, std::span<const std::string_view> ids, Spread spread) {
+  if (spread == Spread::kAdjacent) {
+    sql << " BETWEEN " << ids.front() << " AND " << ids.back();
+    return;
+  }
   const char* separator = " IN (";
   for (const std::string_view id : ids) sql << std::exchange(separator, ",") << id;
   sql << ")";
 }
 
-void SelectSkus(Sql& sql, SkuRowsById& skus) {
+void SelectSkus(Sql& sql, SkuRowsById& skus, Spread spread) {
   std::vector<std::string_view> unread;
   for (auto& [id, rows] : skus) {
     if (!std::exchange(rows.selected, true)) unread.emplace_back(id);
   }
   std::ranges::sort(unread);
   InChunks(unread, [&](std::span<const std::string_view> ids) {
-    InList(sql << "SELECT sku, record FROM sku FORCE INDEX (PRIMARY) WHERE sku", ids);
+    Among(sql << "SELECT sku, record FROM sku FORCE INDEX (PRIMARY) WHERE sku", ids, spread);
     sql << [&skus](Row& row) {
       SkuRows& sku = skus[row.Text()];
       const std::optional<std::string_view> bytes = WithoutChecksum(row.Text());
@@ -105,7 +109,7 @@ void SelectSkus(Sql& sql, SkuRowsById& skus) {
     };
     sql << "SELECT sku, warehouse, lot, unit, available - shortfall, frozen, sold, incoming, "
            "unshipped, moved, gains FROM inventory_batch FORCE INDEX (PRIMARY) WHERE sku";
-    InList(sql, ids);
+    Among(sql, ids, spread);
     sql << [&skus](Row& row) {
       const Key level = KeyOfRow(KeyKind::kLevel, row);
       Buckets::Stored bucket{static_cast<int>(row.Int()), {}};
@@ -179,11 +183,11 @@ void ReadQuantities(Row& row, v1::Quantities& quantities) {
 }
 
 void SelectFlowSums(Sql& sql, std::span<const std::string> skus, int64_t flow_id, LevelSums& sums,
-                    const char* and_also) {
+                    Spread spread, const char* and_also) {
   const std::vector<std::string_view> all(skus.begin(), skus.end());
   InChunks(all, [&](std::span<const std::string_view> ids) {
     sql << "SELECT " << kFlowSumColumns << " FROM inventory_log FORCE INDEX (by_sku) WHERE sku";
-    InList(sql, ids);
+    Among(sql, ids, spread);
     sql << " AND flow_id>" << flow_id << and_also
         << " AND warehouse<>'' GROUP BY sku, warehouse, lot"
         << [&sums](Row& row) { AddLevelRow(row, sums); };
@@ -218,7 +222,7 @@ KeyLoad::KeyLoad(Sql& sql, std::span<const Key> keys, SkuRowsById& skus)
   }
   const auto select = [&](KeyKind kind, const char* query, std::span<const std::string_view> all) {
     InChunks(all, [&](std::span<const std::string_view> ids) {
-      (kind == KeyKind::kReceipt ? InKeyList : InList)(sql << query, ids);
+      kind == KeyKind::kReceipt ? InKeyList(sql << query, ids) : Among(sql << query, ids);
       sql << [this, kind](Row& row) {
         Key key = kind == KeyKind::kReceipt ? KeyOfRow(kind, row) : MakeKey(kind, row.Text());
         records_.emplace(std::move(key), row.Text());

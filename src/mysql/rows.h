@@ -51,15 +51,15 @@ struct SkuRows {
 using SkuRowsById = absl::node_hash_map<std::string, SkuRows, TextHash, std::equal_to<>>;
 
 // These fill in the entries that the map already has.
-void SelectSkus(Sql& sql, SkuRowsById& skus);
+void SelectSkus(Sql& sql, SkuRowsById& skus, Spread spread = Spread::kScattered);
 void SelectAllowances(Sql& sql, TextMap<Buckets>& allowances);
 void SelectWarehouses(Sql& sql, stored::Warehouses& warehouses);
 
 // Calls `statement` for each run of ids that is short enough for an IN list.
 void InChunks(std::span<const std::string_view> ids,
               absl::FunctionRef<void(std::span<const std::string_view>)> statement);
-// IN ('a','b')
-void InList(Sql& sql, std::span<const std::string_view> ids);
+// IN ('a','b'), or BETWEEN 'a' AND 'b' for adjacent ones, which must be sorted.
+void Among(Sql& sql, std::span<const std::string_view> ids, Spread spread = Spread::kScattered);
 
 // Paging in order of a time column and `serial`. The first ends a WHERE clause and adds the order;
 // the second makes a cursor from those two columns.
@@ -70,7 +70,7 @@ int64_t NumberIn(std::string_view cursor);
 
 // Adds the flows after `flow_id` to `sums`.
 void SelectFlowSums(Sql& sql, std::span<const std::string> skus, int64_t flow_id, LevelSums& sums,
-                    const char* and_also = "");
+                    Spread spread = Spread::kScattered, const char* and_also = "");
 inline constexpr const char* kFlowSumColumns =
     "sku, warehouse, lot, SUM(delta_available - delta_shortfall) AS f, SUM(delta_frozen) AS z, "
     "SUM(delta_sold) AS s, SUM(delta_incoming) AS i, SUM(delta_unshipped) AS u";

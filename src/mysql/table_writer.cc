@@ -230,7 +230,7 @@ void TableWriter::WriteBuckets(Sql& sql) {
 
 void TableWriter::WriteTotals(Sql& sql) {
   InChunks(replaced_, [&](std::span<const std::string_view> ids) {
-    InList(sql << "DELETE FROM inventory WHERE sku", ids);
+    Among(sql << "DELETE FROM inventory WHERE sku", ids);
     sql << ";";
   });
   Upsert totals("inventory", kInventoryColumns);

@@ -21,7 +21,7 @@ class AuditSnapshot {
   virtual int64_t last_flow_id() const = 0;
   // The next SKUs that any table knows, in order; none at the end.
   virtual std::vector<std::string> SkusAfter(const std::string& sku) = 0;
-  virtual SkuBooks ReadBooks(std::span<const std::string> skus) = 0;
+  virtual SkuBooks ReadBooks(std::span<const std::string> skus, Spread spread) = 0;
   // Every open hold and unfinished transfer; null for a damaged one.
   virtual void EachOpenRecord(absl::FunctionRef<void(const Key&, const Message*)> visit) = 0;
 };

@@ -13,6 +13,9 @@ namespace inventoryd {
 
 using LevelSums = std::map<Key, Counter, std::less<>>;
 
+// Adjacent SKUs have no other between them, and are read as a range, which is much cheaper.
+enum class Spread { kScattered, kAdjacent };
+
 // Holds the locks on sealed, fully flushed units. Destroying it rolls back; each write commits.
 class SealedTx {
  public:

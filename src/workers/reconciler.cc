@@ -64,7 +64,8 @@ class Reconciler::Pass {
 
  private:
   void CheckPage(const std::vector<std::string>& skus) {
-    SkuBooks books = snapshot_->ReadBooks(skus);
+    SkuBooks books = snapshot_->ReadBooks(
+        skus, request_.skus().empty() ? Spread::kAdjacent : Spread::kScattered);
     for (const std::string& sku : books.damaged_skus) ReportDamage(SkuKey(sku));
     wrong_skus_.clear();
     for (const std::string& sku : skus) CheckTables(sku, books);
