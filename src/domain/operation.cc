@@ -3,7 +3,7 @@
 namespace inventoryd {
 namespace {
 
-// A journal entry must fit MySQL's smallest default packet, 16 MB, even if escaping doubles it.
+// A journal entry must fit MySQL's smallest default packet, 16 MB, in hexadecimal.
 constexpr size_t kMaxOperationBytes = 6'000'000;
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "mysql/connection.h"
 
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_cat.h>
 #include <fmt/format.h>
 #include <mysql.h>
 
@@ -222,7 +224,12 @@ Sql& Sql::operator<<(std::string_view text) {
   return *this;
 }
 
-Sql& Sql::operator<<(Blob blob) { return *this << "_binary" << blob.bytes; }
+// Twice the bytes of an escaped string, but far less work at both ends.
+Sql& Sql::operator<<(Blob blob) {
+  absl::StrAppend(&text_, "x'", absl::BytesToHexString({blob.bytes.data(), blob.bytes.size()}),
+                  "'");
+  return *this;
+}
 
 Sql& Sql::operator<<(Time time) {
   if (std::exchange(last_time_, time) != time) {
