@@ -112,7 +112,10 @@ if unseen_count > 0 and lookup < dropped then
   return {OLD_LOOKUP, number, id, id, dropped, 0, entries}
 end
 
-local values = get_all(items, 1, first_guard - 1)
+-- If nothing was written after the look-up, as in a sale that has sold out, it still holds.
+if lookup == number then unseen_count = 0 end
+
+local values = get_all(items, 1, counter_count + seen_count + unseen_count)
 local holds, updates, update_count = true, {'H', ''}, 2
 local before, after, changed_records = {}, {}, {}
 

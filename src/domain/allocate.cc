@@ -4,7 +4,7 @@
 #include <bitset>
 #include <numeric>
 
-#include "domain/shelf.h"
+#include "domain/allocation_memo.h"
 
 namespace inventoryd {
 namespace {
@@ -32,7 +32,11 @@ struct Item {
 class Allocator {
  public:
   Allocator(Tx& tx, const AllocationTerms& terms, Picks& picks)
-      : tx_(tx), terms_(terms), warehouses_(GetWarehouses(tx)), picks_(picks) {}
+      : tx_(tx),
+        memo_(AllocationMemo::Of(tx)),
+        terms_(terms),
+        warehouses_(GetWarehouses(tx)),
+        picks_(picks) {}
 
   v1::Refusal* Run(const Needs& needs) {
     if (v1::Refusal* refusal = Prepare(needs)) return refusal;
@@ -42,7 +46,7 @@ class Allocator {
     WarehouseSet all = required_;
     for (const int warehouse : optional_) all.set(warehouse);
     if (all != best && Fill(best)) return nullptr;
-    if (!Fill(all, /*explain=*/true)) return refusal_;
+    if (!Fill(all, /*explain=*/true)) return memo_.Refusal(lacks_);
     if (all != best && !FillFromFewest()) FillFromFew(all);
     return nullptr;
   }
@@ -107,7 +111,7 @@ class Allocator {
   void AddSources(Item& item) {
     for (const Need& need : item.lines) item.wanted += need.quantity;
     const auto first_new = std::ssize(item.sources);
-    const std::span<const ShelfLevel> shelf = ShelfOf(tx_, *item.sku, warehouses_);
+    const std::span<const ShelfLevel> shelf = memo_.Shelf(*item.sku, warehouses_);
     item.sources.reserve(first_new + shelf.size());
     for (const ShelfLevel& level : shelf) {
       const int warehouse = level.warehouse;
@@ -173,7 +177,7 @@ class Allocator {
       if (got == need.quantity) continue;
       if (!explain) return false;
       filled = false;
-      refusal_ = AddShortage(tx_, refusal_, need.sku, need.warehouse, need.quantity, got);
+      lacks_.push_back({need.sku, need.warehouse, need.quantity, got});
     }
     if (filled) AddPicks(item, matching);
     return filled;
@@ -198,8 +202,9 @@ class Allocator {
     for (size_t next = 1; required_.none() && next < optional_.size(); ++next) {
       if (Fill(WarehouseSet().set(optional_[next]))) return nullptr;
     }
-    refusal_->mutable_message()->append("; no one warehouse can fill the order");
-    return refusal_;
+    v1::Refusal* refusal = tx_.Copy(*memo_.Refusal(lacks_));
+    refusal->mutable_message()->append("; no one warehouse can fill the order");
+    return refusal;
   }
 
   // Tries sets by size, then by rank. False if it ran out of steps.
@@ -236,6 +241,7 @@ class Allocator {
   }
 
   Tx& tx_;
+  AllocationMemo& memo_;
   const AllocationTerms& terms_;
   const stored::Warehouses& warehouses_;
   Picks& picks_;
@@ -244,7 +250,7 @@ class Allocator {
   WarehouseSet required_;
   WarehouseSet offered_;
   absl::InlinedVector<int, 4> optional_;  // `offered_`, best first.
-  v1::Refusal* refusal_ = nullptr;
+  Lacks lacks_;
   int64_t steps_ = 0;
 };
 

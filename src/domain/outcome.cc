@@ -1,7 +1,5 @@
 #include "domain/outcome.h"
 
-#include <absl/strings/str_cat.h>
-
 namespace inventoryd {
 
 v1::Refusal* AddShortage(Tx& tx, v1::Refusal* refusal, std::string_view sku,
@@ -10,11 +8,9 @@ v1::Refusal* AddShortage(Tx& tx, v1::Refusal* refusal, std::string_view sku,
   if (refusal == nullptr) {
     refusal = tx.Make<v1::Refusal>();
     refusal->set_reason(v1::REASON_INSUFFICIENT_STOCK);
-    // Written without a format, since a sold-out sale does little else.
-    const auto text = [](std::string_view id) { return absl::string_view(id.data(), id.size()); };
-    refusal->set_message(absl::StrCat(text(sku), " has ", available,
-                                      warehouse.empty() ? "" : " in ", text(warehouse), ", ",
-                                      wanted, " wanted"));
+    refusal->set_message(fmt::format("{} has {}{}, {} wanted", sku, available,
+                                     warehouse.empty() ? "" : " in " + std::string(warehouse),
+                                     wanted));
   }
   if (refusal->shortages_size() < kMaxShortages) {
     v1::Shortage& shortage = *refusal->add_shortages();

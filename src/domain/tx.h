@@ -57,7 +57,7 @@ struct Delta {
   int64_t unshipped = 0;
 };
 
-struct Shelves;
+class AllocationMemo;
 
 // Not thread-safe. `view` must not change while operations run. An operation's writes are staged
 // until Commit, and its own reads do not see them.
@@ -91,7 +91,8 @@ class Tx {
     return static_cast<const Record*>(Get(key));
   }
 
-  // On the arena of the running operation, which must outlive this Tx.
+  // The running operation's, which must outlive this Tx. Make and Copy use it.
+  Arena* arena() const { return arena_; }
   template <class T>
   T* Make() {
     return New<T>(arena_);
@@ -117,8 +118,7 @@ class Tx {
   // For a rule whose answer shows totals, even where it writes nothing.
   void NeedAllUnits() { findings_.needs_all_units = true; }
 
-  // For ShelfOf.
-  std::shared_ptr<Shelves>& shelves() { return shelves_; }
+  std::shared_ptr<AllocationMemo>& allocation_memo() { return allocation_memo_; }
 
   // For planners.
 
@@ -166,7 +166,7 @@ class Tx {
   ViewMap<CounterUse*> counter_index_;
   ViewMap<RecordUse*> record_index_;
   std::vector<Key> missing_;
-  std::shared_ptr<Shelves> shelves_;
+  std::shared_ptr<AllocationMemo> allocation_memo_;
 
   Arena* arena_ = nullptr;
   std::string_view actor_;

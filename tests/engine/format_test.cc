@@ -76,6 +76,7 @@ TEST_F(StoredVersion1, KeepsItsStockAndRemembersEveryWrite) {
   ASSERT_NE(over_limit.refusal, nullptr);
   EXPECT_EQ(over_limit.refusal->reason(), v1::REASON_BUYER_LIMIT);
 
+  EXPECT_EQ(Value("SELECT COUNT(*) FROM hold_checkpoint"), "0");
   v1::ReconcileResponse found;
   Reconciler(engine, live, *mysql.journal, *mysql.tables, *mysql.audit, {})
       .Run(

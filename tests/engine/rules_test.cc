@@ -202,6 +202,14 @@ TEST_F(SafetyRule, Rule6ALookupOlderThanADroppedRecordIsRejected) {
   EXPECT_EQ(Send(*slow_copy), Verdict::kOldLookup);
 }
 
+TEST_F(SafetyRule, Rule6OnlyALookupAtTheHeadGoesUnchecked) {
+  Do(*Daemon(), ReceiveOf("in", "tea", 10));
+  tables.FlushAll();
+  const auto slow_copy = PlanOf(FreezeOf("order", "tea", 1));
+  Do(*Daemon(), FreezeOf("order", "tea", 1));
+  EXPECT_EQ(Send(*slow_copy), Verdict::kConflict);
+}
+
 TEST_F(SafetyRule, Rule7NothingIsAppendedAfterASeal) {
   const auto slow = Daemon();
   const auto request = ReceiveOf("in", "tea", 10);

@@ -173,6 +173,22 @@ TEST_P(Batches, BadOperationIsRefusedAlone) {
   EXPECT_EQ(Stock("tea"), "9/1/0");
 }
 
+TEST_P(Batches, EachRefusalShowsItsOwnShortage) {
+  Given("tea 2, cup 2");
+  const auto reply =
+      Ask<api::BatchRequest>(Operation("freeze", "a", "tea 3") + Operation("freeze", "b", "tea 3") +
+                             Operation("freeze", "c", "tea 4") + Operation("freeze", "d", "cup 4") +
+                             Operation("freeze", "e", "cup 4, tea 4"));
+  Names shown;
+  for (const api::Result& result : reply->results()) {
+    std::string& text = shown.emplace_back();
+    for (const api::Shortage& shortage : result.refusal().shortages()) {
+      text += shortage.sku() + " " + std::to_string(shortage.wanted()) + ";";
+    }
+  }
+  EXPECT_EQ(shown, (Names{"tea 3;", "tea 3;", "tea 4;", "cup 4;", "cup 4;tea 4;"}));
+}
+
 TEST_P(Batches, ThousandOperationsSellExactlyTheStock) {
   Given("tea 700");
   std::string batch;
