@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(inventoryd VERSION 0.1.0 LANGUAGES C CXX)
+project(inventoryd VERSION 0.1.1 LANGUAGES C CXX)
 
 option(INVENTORYD_TESTS "Build the tests and the benchmark" ON)
 option(INVENTORYD_WERROR "Treat warnings as errors" OFF)

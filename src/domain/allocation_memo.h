@@ -19,7 +19,7 @@ inline int64_t WarehouseRank(int64_t priority, int warehouse) {
   return priority * kMaxWarehouses + warehouse;
 }
 
-// A line that cannot be served. It points into the request.
+// A line that cannot be served. It points into the call's arena.
 struct Lack {
   std::string_view sku;
   std::string_view warehouse;

@@ -17,9 +17,18 @@ void Committer::Note(const Head& head) {
     last_committed_ = head.last;
 }
 
-Committer::Progress Committer::progress() const {
-  const std::lock_guard lock(mutex_);
-  return {last_committed_.number, held_};
+void Committer::Propose(absl::FunctionRef<void(const Progress&)> script) {
+  const std::lock_guard proposing(proposing_);
+  if (redis_failure_) std::rethrow_exception(redis_failure_);
+  std::unique_lock lock(mutex_);
+  const Progress progress{last_committed_.number, held_};
+  lock.unlock();
+  try {
+    script(progress);
+  } catch (const RedisError&) {
+    redis_failure_ = std::current_exception();
+    throw;
+  }
 }
 
 void Committer::Offer(JournalEntry entry) {

@@ -1,6 +1,8 @@
 // Commits the entries of one epoch of one unit, all that are waiting in one transaction.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <mutex>
 
 #include "store/journal.h"
@@ -26,9 +28,11 @@ class Committer {
   const Position& epoch() const { return epoch_; }
   const Scope& scope() const { return scope_; }
   void Note(const Head& head);
-  Progress progress() const;
-  // Hold it from `progress` through a script to the last Offer: that keeps the order of the chain.
-  std::mutex& proposing() { return proposing_; }
+
+  // Runs a script and its Offers, one at a time, which keeps the order of the chain. After a
+  // RedisError it only throws that again: the epoch is ending, and each try could wait out a
+  // timeout.
+  void Propose(absl::FunctionRef<void(const Progress&)> script);
   void Offer(JournalEntry entry);
   // Throws MysqlError.
   Fate Await(const Position& entry);
@@ -38,8 +42,9 @@ class Committer {
   const Scope scope_;
   const Position epoch_;
   std::mutex proposing_;
+  std::exception_ptr redis_failure_;
   std::mutex committing_;
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   Position last_committed_;
   int64_t held_;
   std::vector<JournalEntry> waiting_;

@@ -28,22 +28,34 @@ IdFilter::Bits IdFilter::BitsOf(std::string_view id) const {
   return bits;
 }
 
-bool IdFilter::Follow(Tables& tables) {
-  const std::lock_guard following(following_);
-  Tables::NewHolds holds = tables.ReadNewHolds(cursor_, [&](std::string_view id) {
-    const Bits bits = BitsOf(id);
-    for (size_t index = 0; index < bits.masks.size(); ++index) {
-      std::atomic<uint64_t>& word = blocks_[bits.block].words[index];
-      word.store(word.load(std::memory_order_relaxed) | bits.masks[index],
-                 std::memory_order_relaxed);
-    }
-  });
+void IdFilter::Add(std::string_view id) {
+  const Bits bits = BitsOf(id);
+  for (size_t index = 0; index < bits.masks.size(); ++index) {
+    std::atomic<uint64_t>& word = blocks_[bits.block].words[index];
+    word.store(word.load(std::memory_order_relaxed) | bits.masks[index], std::memory_order_relaxed);
+  }
+}
+
+bool IdFilter::Advance(const NewHolds& holds) {
   cursor_ = holds.cursor;
   near_end_ = holds.complete;
-  if (!holds.complete) return true;
+  return near_end_;
+}
+
+bool IdFilter::Follow(Tables& tables) {
+  const std::lock_guard following(following_);
+  std::vector<Head> heads;
+  if (!Advance(tables.ReadNewHolds(cursor_, std::bind_front(&IdFilter::Add, this), heads)))
+    return true;
   const std::lock_guard lock(mutex_);
-  heads_ = std::move(holds.heads);
+  heads_ = std::move(heads);
   return false;
+}
+
+bool IdFilter::CatchUp(SealedTx& sealed) {
+  const std::unique_lock following(following_, std::try_to_lock);
+  if (!following || !near_end_) return false;
+  return Advance(sealed.ReadNewHolds(cursor_, std::bind_front(&IdFilter::Add, this)));
 }
 
 std::optional<int64_t> IdFilter::Checkpoint(int unit, const Position& epoch) const {

@@ -16,9 +16,9 @@ class IdFilter {
 
   // A bounded step; returns whether there is more to read. Throws MysqlError.
   bool Follow(Tables& tables);
-  // Whether it now has every id that was in the tables at the call. It does not try if it is far
-  // behind. Throws MysqlError.
-  bool CatchUp(Tables& tables) { return near_end_ && !Follow(tables); }
+  // Whether it now has every id in the locked tables. It does not try if it is busy or far behind.
+  // Throws MysqlError.
+  bool CatchUp(SealedTx& sealed);
 
   // Ask for the checkpoint first: ids only ever join.
   std::optional<int64_t> Checkpoint(int unit, const Position& epoch) const;
@@ -37,6 +37,9 @@ class IdFilter {
     std::array<uint64_t, 8> masks;
   };
   Bits BitsOf(std::string_view id) const;
+  // These need `following_`.
+  void Add(std::string_view id);
+  bool Advance(const NewHolds& holds);
 
   struct Unmap {
     size_t bytes;
@@ -47,7 +50,7 @@ class IdFilter {
   std::unique_ptr<Block[], Unmap> blocks_;  // NOLINT(modernize-avoid-c-arrays): sized at run time.
   std::mutex following_;
   int64_t cursor_ = 0;
-  std::atomic<bool> near_end_ = false;
+  bool near_end_ = false;
   mutable std::mutex mutex_;
   std::vector<Head> heads_;
 };

@@ -112,7 +112,8 @@ bool Lane::OnRedis(Batch& batch, std::unique_lock<std::mutex>& planning) {
     std::unique_lock busy(main_path_mutex_, std::try_to_lock);
     RedisPath& path = busy ? main_path_ : spare_path_;
     if (!busy) busy = std::unique_lock(spare_path_mutex_);
-    if (WeightOf(batch) >= kLargeWeight) planning.unlock();
+    // The jobs behind a credit must see it.
+    if (WeightOf(batch) >= kLargeWeight && !HasCredit(batch)) planning.unlock();
     if (const std::optional<RedisPath::Applied> applied = path.Apply(batch, committer)) {
       busy.unlock();
       if (planning) planning.unlock();
@@ -134,7 +135,7 @@ bool Lane::OnMysql(Batch& batch) {
   const int units = head_.units;
   Adopt(sealed->head());
   if (!head_.sealed || head_.units != units) return false;
-  const bool filtered = WeightOf(batch) >= kWorthTheFilter && context_.ids.CatchUp(context_.tables);
+  const bool filtered = WeightOf(batch) >= kWorthTheFilter && context_.ids.CatchUp(*sealed);
   RunSealed(batch, *sealed, context_.monitor.Now(), head_.ScopeOf(unit_), context_.hints,
             filtered ? &context_.ids : nullptr);
   return true;

@@ -56,19 +56,19 @@ bool RedisPath::ReadHead(Position& last) {
 }
 
 Verdict RedisPath::RunScript(Proposal& proposal, JournalEntry& entry) {
-  const std::lock_guard proposing(committer_->proposing());
-  const Committer::Progress progress = committer_->progress();
-  proposal.committed = progress.committed;
-  proposal.held = progress.held;
-  ++scripts_;
-  Verdict verdict = redis_->Apply(proposal, view_);
-  for (JournalEntry& other : verdict.entries) committer_->Offer(std::move(other));
-  if (verdict.status == Verdict::kApplied && proposal.entry != nullptr) {
+  Verdict verdict;
+  committer_->Propose([&](const Committer::Progress& progress) {
+    proposal.committed = progress.committed;
+    proposal.held = progress.held;
+    ++scripts_;
+    verdict = redis_->Apply(proposal, view_);
+    for (JournalEntry& other : verdict.entries) committer_->Offer(std::move(other));
+    if (verdict.status != Verdict::kApplied || proposal.entry == nullptr) return;
     entry.at = verdict.head;
     entry.previous_id = verdict.previous_id;
     context_.monitor.NoteAppended(unit_, entry.weight);
     committer_->Offer(std::move(entry));
-  }
+  });
   return verdict;
 }
 

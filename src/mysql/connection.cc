@@ -12,8 +12,7 @@ namespace {
 
 constexpr int kMaxConnections = 24;
 constexpr size_t kMaxPrepared = 16;
-// Longer than the wait for a lock, so that a busy server is not taken for a dead one.
-constexpr std::chrono::seconds kStatementTimeout(5);
+
 // Servers and proxies close idle connections without telling.
 constexpr std::chrono::seconds kMaxIdle(30);
 
@@ -264,9 +263,9 @@ int64_t Sql::Run() {
   return changed;
 }
 
-MysqlPool::Lease MysqlPool::Take() {
+MysqlPool::Lease MysqlPool::Take(std::chrono::seconds patience) {
   std::unique_lock lock(mutex_);
-  if (!returned_.wait_for(lock, kStatementTimeout, [&] { return leased_ < kMaxConnections; })) {
+  if (!returned_.wait_for(lock, patience, [&] { return leased_ < kMaxConnections; })) {
     throw MysqlError("every connection to MySQL is busy");
   }
   ++leased_;

@@ -125,6 +125,8 @@ inline constexpr const char* kImpatient =
 inline constexpr const char* kPatient =
     "SET wait_timeout=DEFAULT,net_read_timeout=DEFAULT,net_write_timeout=DEFAULT";
 
+// Longer than the wait for a lock, so that a busy server is not taken for a dead one.
+inline constexpr std::chrono::seconds kStatementTimeout(5);
 // For work that may rightly take minutes.
 inline constexpr std::chrono::seconds kLongTimeout(600);
 
@@ -139,7 +141,8 @@ class MysqlPool {
 
   explicit MysqlPool(MysqlSettings settings) : settings_(std::move(settings)) {}
 
-  Lease Take();
+  // Throws if every connection stays busy for `patience`.
+  Lease Take(std::chrono::seconds patience = kStatementTimeout);
   // When one connection has died, the others most likely have.
   void DropIdle();
   const MysqlSettings& settings() const { return settings_; }

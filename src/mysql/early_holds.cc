@@ -8,11 +8,6 @@ namespace {
 // Well within kImpatient's limit.
 constexpr std::chrono::milliseconds kSignOfLife(500);
 
-void Await(std::future<void>& event, MysqlConnection& waiting) {
-  while (event.wait_for(kSignOfLife) == std::future_status::timeout) waiting.Run("DO 0", {});
-  event.get();
-}
-
 void WriteHolds(MysqlConnection& connection, std::span<const Change> changes,
                 std::span<const Head> flushed) {
   Sql sql(connection);
@@ -30,36 +25,33 @@ void WriteHolds(MysqlConnection& connection, std::span<const Change> changes,
 
 }  // namespace
 
-EarlyHolds::EarlyHolds(MysqlPool& pool, std::span<const Change> changes,
-                       std::vector<Head> flushed) {
-  std::promise<void> written;
-  written_ = written.get_future();
-  ended_ = std::async(std::launch::async,
-                      [&pool, changes, flushed = std::move(flushed), written = std::move(written),
-                       may_commit = may_commit_.get_future()]() mutable {
-                        MysqlPool::Lease connection(nullptr, {&pool});
-                        try {
-                          connection = pool.Take();
-                          WriteHolds(*connection, changes, flushed);
-                        } catch (const std::exception&) {
-                          return written.set_exception(std::current_exception());
-                        }
-                        written.set_value();
-                        Await(may_commit, *connection);
-                        (Sql(*connection) << "COMMIT;" << kPatient).Run();
-                      });
+EarlyHolds::EarlyHolds(MysqlPool& pool, std::span<const Change> changes, std::vector<Head> flushed,
+                       MysqlConnection& lock_holder)
+    : lock_holder_(lock_holder),
+      connection_(nullptr, {&pool}),
+      written_(std::async(std::launch::async, [this, &pool, changes, heads = std::move(flushed)] {
+        // The other connections may all be waiting for this step's locks.
+        connection_ = pool.Take(/*patience=*/{});
+        WriteHolds(*connection_, changes, heads);
+      })) {}
+
+bool EarlyHolds::Await(const std::shared_future<void>& event) {
+  while (event.wait_for(kSignOfLife) == std::future_status::timeout) lock_holder_.Run("DO 0", {});
+  try {
+    event.get();
+    return true;
+  } catch (const MysqlError&) {
+    connection_.reset();  // Closing it frees its locks.
+    return false;
+  }
 }
 
-void EarlyHolds::AwaitWritten(MysqlConnection& lock_holder) {
-  if (written_.valid()) Await(written_, lock_holder);
-}
-
-void EarlyHolds::Commit(MysqlConnection& lock_holder) {
-  AwaitWritten(lock_holder);
+bool EarlyHolds::Commit() {
+  if (!AwaitWritten()) return false;
   // If the lock is still ours, nobody has written newer rows, and from now on they would wait.
-  lock_holder.Run("DO 'still locked'", {});
-  may_commit_.set_value();
-  Await(ended_, lock_holder);
+  lock_holder_.Run("DO 'still locked'", {});
+  return Await(std::async(std::launch::async,
+                          [this] { (Sql(*connection_) << "COMMIT;" << kPatient).Run(); }));
 }
 
 }  // namespace inventoryd

@@ -9,22 +9,27 @@
 
 namespace inventoryd {
 
-// Destroying it without Commit rolls back.
+// Destroying it without Commit rolls back. If the second connection is not to be had, fails, or is
+// left idle for 2 s, the step must write the reservations itself.
 class EarlyHolds {
  public:
   // Starts writing. `flushed` are the heads after the step. The changes must outlive this.
-  EarlyHolds(MysqlPool& pool, std::span<const Change> changes, std::vector<Head> flushed);
+  EarlyHolds(MysqlPool& pool, std::span<const Change> changes, std::vector<Head> flushed,
+             MysqlConnection& lock_holder);
 
-  // These keep the connection that has the flush lock alive while they wait. Once written, the
-  // rows are locked, and nobody can add a reservation.
-  void AwaitWritten(MysqlConnection& lock_holder);
-  // Throws if the flush lock was lost.
-  void Commit(MysqlConnection& lock_holder);
+  // These return false if the second connection failed, and throw if the flush lock was lost.
+
+  // From then on the rows are locked, and nobody can add a reservation.
+  bool AwaitWritten() { return Await(written_); }
+  bool Commit();
 
  private:
-  std::future<void> written_;
-  std::future<void> ended_;
-  std::promise<void> may_commit_;  // Last, so that it is broken before `ended_` waits.
+  // Keeps the lock holder's connection alive meanwhile.
+  bool Await(const std::shared_future<void>& event);
+
+  MysqlConnection& lock_holder_;
+  MysqlPool::Lease connection_;
+  std::shared_future<void> written_;  // Last, since destroying it waits for the writing.
 };
 
 }  // namespace inventoryd

@@ -132,10 +132,10 @@ Tables::Flushed FlushLock::FlushStep() {
   Sql sql(*connection_);
   if (!changes.empty()) {
     std::optional<EarlyHolds> holds;
-    if (flushed.weight >= kEarlyHoldsWeight) holds.emplace(pool_, changes, after);
+    if (flushed.weight >= kEarlyHoldsWeight) holds.emplace(pool_, changes, after, *connection_);
     TableWriter writer(*connection_, heads_[0].units, log_end_, changes);
     writer.Write(sql, holds ? Records::kAllButHolds : Records::kAll);
-    if (holds) holds->Commit(*connection_);
+    if (holds && !holds->Commit()) WriteRecords(sql, changes, Records::kHolds);
     flushed.faults.insert(flushed.faults.end(), writer.faults().begin(), writer.faults().end());
   }
   for (int unit = 0; unit < std::ssize(heads_); ++unit) {

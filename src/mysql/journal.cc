@@ -5,7 +5,7 @@ namespace inventoryd {
 namespace {
 
 constexpr std::chrono::seconds kPollTimeout(2);
-constexpr size_t kMaxAppendBytes = 2'000'000;
+constexpr size_t kMaxAppendBytes = 4'000'000;  // Of SQL, in which a payload is hexadecimal.
 
 class MysqlJournal : public Journal {
  public:
@@ -45,7 +45,7 @@ class MysqlJournal : public Journal {
     Sql sql(*connection);
     int64_t changed = 0;
     for (const JournalEntry& entry : entries) {
-      if (sql.size() > 0 && sql.size() + entry.payload.size() > kMaxAppendBytes) {
+      if (sql.size() > 0 && sql.size() + 2 * entry.payload.size() > kMaxAppendBytes) {
         changed += (sql << "COMMIT").Run();
       }
       if (sql.size() == 0) sql << "BEGIN;";

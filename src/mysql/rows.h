@@ -50,7 +50,8 @@ struct SkuRows {
 };
 using SkuRowsById = absl::node_hash_map<std::string, SkuRows, TextHash, std::equal_to<>>;
 
-// These fill in the entries that the map already has.
+// These fill in the entries that the map already has. SelectSkus skips those that it has filled
+// before, and a range may add new ones.
 void SelectSkus(Sql& sql, SkuRowsById& skus, Spread spread = Spread::kScattered);
 void SelectAllowances(Sql& sql, TextMap<Buckets>& allowances);
 void SelectWarehouses(Sql& sql, stored::Warehouses& warehouses);

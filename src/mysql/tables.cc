@@ -34,6 +34,19 @@ void FlushOrFail(FlushLock& lock, int unit) {
   if (unit >= 0 ? lock.IsStuck(unit) : flushed.weight == 0) throw MysqlError(flushed.faults.at(0));
 }
 
+// Serials rise in commit order: see the flush lock and EarlyHolds.
+NewHolds RunNewHolds(Sql& sql, int64_t cursor, AddId add, const char* and_then = "") {
+  int count = 0;
+  sql << "SELECT serial, reservation_id FROM reservation FORCE INDEX (PRIMARY) WHERE serial>"
+      << cursor << " ORDER BY serial LIMIT " << kIdsAtOnce << [&](Row& row) {
+           cursor = row.Int();
+           add(row.Text());
+           ++count;
+         };
+  (sql << and_then).Run();
+  return {cursor, count < kIdsAtOnce};
+}
+
 class MysqlSealedTx : public SealedTx {
  public:
   MysqlSealedTx(MysqlPool& pool, Turnstile& turnstile, int unit) : turn_(turnstile), unit_(unit) {
@@ -59,6 +72,11 @@ class MysqlSealedTx : public SealedTx {
     const KeyLoad load(sql, keys, skus_);
     sql.Run();
     load.Into(scope(), view);
+  }
+
+  NewHolds ReadNewHolds(int64_t cursor, AddId add) override {
+    Sql sql(lock_->connection());
+    return RunNewHolds(sql, cursor, add);
   }
 
   void Commit(const stored::Entry* change) override {
@@ -163,22 +181,11 @@ class MysqlTables : public Tables {
     if (sealed.head().sealed) sealed.Open(above);
   }
 
-  // Serials rise in commit order: see the flush lock and EarlyHolds.
-  NewHolds ReadNewHolds(int64_t cursor, absl::FunctionRef<void(std::string_view)> add) override {
+  NewHolds ReadNewHolds(int64_t cursor, AddId add, std::vector<Head>& heads) override {
     const MysqlPool::Lease connection = pool_->Take();
-    NewHolds holds{.cursor = cursor};
-    int count = 0;
     Sql sql(*connection);
-    SelectHeads(sql << kBeginSnapshot, holds.heads);
-    sql << "SELECT serial, reservation_id FROM reservation FORCE INDEX (PRIMARY) WHERE serial>"
-        << cursor << " ORDER BY serial LIMIT " << kIdsAtOnce << [&](Row& row) {
-             holds.cursor = row.Int();
-             add(row.Text());
-             ++count;
-           };
-    (sql << "COMMIT").Run();
-    holds.complete = count < kIdsAtOnce;
-    return holds;
+    SelectHeads(sql << kBeginSnapshot, heads);
+    return RunNewHolds(sql, cursor, add, "COMMIT");
   }
 
   std::vector<std::string> ReadOverdue(int64_t sweeper, std::string& cursor) override {

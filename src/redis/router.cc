@@ -7,6 +7,8 @@ namespace {
 
 constexpr int kMaxRedirects = 6;
 constexpr size_t kMaxSeeds = 64;
+// Redis's `timeout` or a NAT may have closed an older connection, which would pass for a failure.
+constexpr std::chrono::seconds kLongestIdle(1);
 
 // An empty host stands for the server that was asked.
 Endpoint NodeAt(std::string_view host, int port, const Endpoint& asked) {
@@ -92,6 +94,8 @@ RedisConnection RedisRouter::ConnectToAny() const {
 }
 
 RedisReply RedisRouter::Run(std::vector<std::string_view>& command, std::string_view script) {
+  const Steady::time_point now = Steady::now();
+  if (now - std::exchange(last_used_, now) > kLongestIdle) Disconnect();
   try {
     return Route(command, script);
   } catch (const RedisError&) {

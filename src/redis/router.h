@@ -47,6 +47,7 @@ class RedisRouter {
 
   std::shared_ptr<RedisSite> site_;
   std::optional<RedisConnection> connection_;
+  Steady::time_point last_used_;
   std::string node_;
   ViewMap<std::string> digests_;
 };

@@ -3,13 +3,10 @@
 #include <absl/random/random.h>
 #include <lz4.h>
 
-#include <bit>
 #include <cstring>
 
 namespace inventoryd {
 namespace {
-
-static_assert(std::endian::native == std::endian::little, "stored numbers are little-endian");
 
 std::optional<uint32_t> TakeWord(std::string_view& bytes) {
   uint32_t word = 0;

@@ -50,9 +50,9 @@ struct Head {
 // Random, above zero.
 int64_t NewId();
 
-// As it lies in memory, which is little-endian.
 template <class Number>
 void AppendRaw(std::string& bytes, Number number) {
+  static_assert(std::endian::native == std::endian::little, "stored numbers are little-endian");
   bytes.append(std::bit_cast<std::array<char, sizeof number>>(number).data(), sizeof number);
 }
 

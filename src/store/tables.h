@@ -16,6 +16,13 @@ using LevelSums = std::map<Key, Counter, std::less<>>;
 // Adjacent SKUs have no other between them, and are read as a range, which is much cheaper.
 enum class Spread { kScattered, kAdjacent };
 
+// A bounded step through the reservation ids, from a cursor; 0 is the beginning.
+struct NewHolds {
+  int64_t cursor = 0;
+  bool complete = false;
+};
+using AddId = absl::FunctionRef<void(std::string_view)>;
+
 // Holds the locks on sealed, fully flushed units. Destroying it rolls back; each write commits.
 class SealedTx {
  public:
@@ -24,6 +31,7 @@ class SealedTx {
   // If it is not sealed, nothing else may be called.
   virtual const Head& head() const = 0;
   virtual void Load(std::span<const Key> keys, View& view) = 0;
+  virtual NewHolds ReadNewHolds(int64_t cursor, AddId add) = 0;
   // Null writes nothing.
   virtual void Commit(const stored::Entry* change) = 0;
 
@@ -59,13 +67,8 @@ class Tables {
   // Starts an epoch numbered above `above`, unless the unit is open or must stay sealed.
   virtual void Open(int unit, int64_t above) = 0;
 
-  struct NewHolds {
-    int64_t cursor = 0;
-    bool complete = false;  // If so, every id up to these heads' checkpoints has been given.
-    std::vector<Head> heads;
-  };
-  // Gives the next reservation ids after `cursor`; 0 is the beginning.
-  virtual NewHolds ReadNewHolds(int64_t cursor, absl::FunctionRef<void(std::string_view)> add) = 0;
+  // If `complete`, every id up to the checkpoints of the `heads` has been given.
+  virtual NewHolds ReadNewHolds(int64_t cursor, AddId add, std::vector<Head>& heads) = 0;
 
   // The next overdue holds after `cursor` (empty: the first), outside any grace period. Gives none
   // while another daemon is sweeping.

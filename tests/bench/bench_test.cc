@@ -93,10 +93,11 @@ TEST(ReportTest, JudgesTheMedianRun) {
   add("fast", 2200, 2000);
   for (const double rate : {9000, 1500, 1000}) add("slow", rate, 1000);
   add("shedding", 9000, 1000, 1);
+  report.Add({"heavy", 300, "MB", AtMost(256)});
 
   const std::string table = report.Table();
-  EXPECT_THAT(table, ContainsRegex("fast +. 2,500 ops/s . 2.5 . 2 x U +. met"));
-  EXPECT_THAT(table, ContainsRegex("slow +. 1,500 ops/s . 1.5 . 2 x U +. ..short"));
+  EXPECT_THAT(table, ContainsRegex("fast +. 2,500 ops/s . 2.5 +. 2 x U +. met"));
+  EXPECT_THAT(table, ContainsRegex("slow +. 1,500 ops/s . 1.5 +. 2 x U +. ..short"));
   EXPECT_THAT(table, ContainsRegex("shedding[^\n]*short"));
   EXPECT_THAT(table, ContainsRegex("heavy[^\n]*short"));
 }

@@ -108,8 +108,9 @@ class SafetyRule : public testing::Test, public Stores {
     ASSERT_TRUE(journal.Append(0, {&step.draft->entry, 1}));
     step.changes = {{step.draft->proposal.change, {}}};
     step.lock.emplace(pool, FlushLock::Wait::kYes, FlushLock::kNoUnit);
-    step.holds.emplace(pool, step.changes, std::vector<Head>{{.checkpoint = head().last.number}});
-    step.holds->AwaitWritten(step.lock->connection());
+    step.holds.emplace(pool, step.changes, std::vector<Head>{{.checkpoint = head().last.number}},
+                       step.lock->connection());
+    ASSERT_TRUE(step.holds->AwaitWritten());
   }
 
   static constexpr v1::Reason kDone = v1::REASON_UNSPECIFIED;
@@ -269,7 +270,7 @@ TEST_F(SafetyRule, Rule9TheFilterCatchesUpWithWhatTheLockFlushed) {
   Do(*Daemon(), request);
   journal.Seal(0, head().epoch, {});
   const std::unique_ptr<SealedTx> sealed = tables.LockUnit(0);
-  ASSERT_TRUE(ids.CatchUp(tables));
+  ASSERT_TRUE(ids.CatchUp(*sealed));
   OneJob repeat(&request);
   RunSealed(repeat.batch, *sealed, monitor.Now(), {}, hints, &ids);
   EXPECT_TRUE(repeat.call.operations[0].outcome.replayed);
@@ -316,7 +317,7 @@ TEST_F(SafetyRule, Rule13AStepThatLostItsLockCommitsNoReservation) {
     Sql sql(step.lock->connection());
     (sql << "SELECT CONNECTION_ID()" << [&](Row& row) { holder = row.Int(); }).Run();
     Query(fmt::format("KILL {}", holder));
-    EXPECT_THROW(step.holds->Commit(step.lock->connection()), MysqlError);
+    EXPECT_THROW(step.holds->Commit(), MysqlError);
   }
   EXPECT_EQ(Value("SELECT COUNT(*) FROM reservation"), "0");
   tables.FlushAll();
@@ -331,7 +332,7 @@ TEST_F(SafetyRule, Rule13NoLaterSerialIsCommittedFirst) {
   HalfStep step;
   StartStep(step);
   EXPECT_THROW(Query(insert), std::runtime_error);
-  step.holds->Commit(step.lock->connection());
+  ASSERT_TRUE(step.holds->Commit());
   EXPECT_NO_THROW(Query(insert));
 }
 
@@ -339,7 +340,7 @@ TEST_F(SafetyRule, Rule13ReconciliationWaitsForTheRestOfAStep) {
   {
     HalfStep step;
     StartStep(step);
-    step.holds->Commit(step.lock->connection());
+    ASSERT_TRUE(step.holds->Commit());
   }
   ASSERT_EQ(Query("SELECT (SELECT COUNT(*) FROM reservation), frozen FROM inventory"),
             test::Rows({{"1", "0"}}));
@@ -351,19 +352,76 @@ TEST_F(SafetyRule, Rule13ReconciliationWaitsForTheRestOfAStep) {
             test::Rows({{"1", "3"}}));
 }
 
-TEST_F(SafetyRule, Rule13BothConnectionsOutlastASlowOne) {
-  Do(*Daemon(), ReceiveOf("in", "tea", 10));
-  const auto draft = PlanOf(FreezeOf("order", "tea", 3));
-  const std::array changes{Change{draft->proposal.change, {}}};
-  FlushLock lock(pool, FlushLock::Wait::kYes, FlushLock::kNoUnit);
+TEST_F(SafetyRule, Rule13AnIdleSecondConnectionFreesItsLocks) {
+  HalfStep step;
+  StartStep(step);
+  step.lock->connection().Run("DO SLEEP(3)", {});
+  EXPECT_NO_THROW(Query("SELECT 1 FROM hold_checkpoint FOR UPDATE NOWAIT"));
+  EXPECT_FALSE(step.holds->Commit());
+}
+
+// A backlog that is large enough for a second connection.
+class LargeStep : public SafetyRule {
+ protected:
+  static constexpr int kOrders = 5'000;
+  LargeStep() {
+    Do(*Daemon(), ReceiveOf("in", "tea", kOrders));
+    std::deque<v1::FreezeRequest> requests;
+    std::vector<Operation> operations(kOrders);
+    for (Operation& operation : operations) {
+      operation.request =
+          &requests.emplace_back(FreezeOf(std::to_string(requests.size()), "tea", 1));
+    }
+    BlockingCall call(std::move(operations));
+    Batch batch{{.call = &call}};
+    for (Operation& operation : call.operations) batch[0].operations.push_back(&operation);
+    const auto daemon = Daemon();
+    EXPECT_TRUE(daemon->Commit(daemon->path.Apply(batch, daemon->committer).value()));
+  }
+
+  void ExpectFlushed(bool early) {
+    EXPECT_GE(FlushLock(pool, FlushLock::Wait::kYes, FlushLock::kNoUnit).FlushStep().weight,
+              kOrders);
+    const std::string all = std::to_string(kOrders);
+    EXPECT_EQ(Query("SELECT frozen, (SELECT COUNT(*) FROM reservation), (SELECT COUNT(*) FROM "
+                    "hold_checkpoint) FROM inventory"),
+              test::Rows({{all, all, early ? "1" : "0"}}));
+  }
+};
+
+TEST_F(LargeStep, OutlastsASlowSecondConnection) {
   test::MysqlSession blocker(test::SharedMysql(), database);
   blocker.Query("BEGIN; INSERT INTO hold_checkpoint VALUES (0, 0)");
-  const std::jthread release([&] { blocker.Query("DO SLEEP(2.5); ROLLBACK"); });
-  EarlyHolds holds(pool, changes, lock.heads());
-  holds.AwaitWritten(lock.connection());
-  lock.connection().Run("DO SLEEP(2.5)", {});
-  holds.Commit(lock.connection());
-  EXPECT_EQ(Value("SELECT COUNT(*) FROM reservation"), "1");
+  const std::jthread release([&] { blocker.Query("DO SLEEP(3); ROLLBACK"); });
+  ExpectFlushed(/*early=*/true);
+}
+
+TEST_F(LargeStep, DoesWithoutASecondConnectionIfNoneIsFree) {
+  std::vector<MysqlPool::Lease> busy;
+  EXPECT_THROW(while (true) busy.push_back(pool.Take({})), MysqlError);
+  busy.pop_back();
+  ExpectFlushed(/*early=*/false);
+}
+
+using Connections = SafetyRule;
+
+TEST_F(Connections, OneThatRedisClosedWhileIdleIsNoFailure) {
+  const auto daemon = Daemon();
+  Do(*daemon, ReceiveOf("in", "tea", 10));
+  redis.Command({"CLIENT", "KILL", "TYPE", "normal"});
+  std::this_thread::sleep_for(std::chrono::milliseconds(1'100));
+  EXPECT_EQ(Do(*daemon, FreezeOf("order", "tea", 1)), kDone);
+}
+
+TEST_F(Connections, AfterAFailedScriptTheOtherPathSendsNone) {
+  const auto daemon = Daemon();
+  Writer sibling{daemon->committer, {context, 0, 1 << 20}};
+  Do(*daemon, ReceiveOf("in", "tea", 10));
+  redis.Command({"CONFIG", "SET", "maxmemory", "1"});
+  EXPECT_THROW(Do(*daemon, FreezeOf("first", "tea", 1)), RedisError);
+  redis.Command({"CONFIG", "SET", "maxmemory", "0"});
+  EXPECT_THROW(Do(sibling, FreezeOf("second", "tea", 1)), RedisError);
+  EXPECT_EQ(sibling.path.scripts(), 0);
 }
 
 }  // namespace
