@@ -10,8 +10,6 @@
 
 namespace inventoryd {
 
-inline constexpr std::string_view kMysqlDown = "MySQL is unreachable";
-
 // Thread-safe.
 class Monitor {
  public:

@@ -268,6 +268,7 @@ MysqlPool::Lease MysqlPool::Take(std::chrono::seconds patience) {
   if (!returned_.wait_for(lock, patience, [&] { return leased_ < kMaxConnections; })) {
     throw MysqlError("every connection to MySQL is busy");
   }
+  if (!reachable_) throw MysqlError(std::string(kMysqlDown));
   ++leased_;
   std::erase_if(idle_,
                 [now = Steady::now()](const auto& it) { return now - it.second > kMaxIdle; });

@@ -1,6 +1,7 @@
 // Connections to MySQL, and the statements sent over them. Failures are thrown as MysqlError.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <variant>
@@ -145,6 +146,8 @@ class MysqlPool {
   Lease Take(std::chrono::seconds patience = kStatementTimeout);
   // When one connection has died, the others most likely have.
   void DropIdle();
+  // While it is false, Take fails at once: threads that queue would each wait out a timeout.
+  void SetReachable(bool reachable) { reachable_ = reachable; }
   const MysqlSettings& settings() const { return settings_; }
 
  private:
@@ -155,6 +158,7 @@ class MysqlPool {
   std::condition_variable returned_;
   std::vector<std::pair<std::unique_ptr<MysqlConnection>, Steady::time_point>> idle_;
   int leased_ = 0;
+  std::atomic<bool> reachable_ = true;
 };
 
 }  // namespace inventoryd

@@ -18,12 +18,16 @@ class MysqlJournal : public Journal {
       const Steady::time_point asked = Steady::now();
       try {
         if (!reused) poll_connection_.emplace(pool_->settings(), kPollTimeout);
-        return ReadState(*poll_connection_);
+        StoreState state = ReadState(*poll_connection_);
+        pool_->SetReachable(true);
+        return state;
       } catch (const std::runtime_error& error) {
         poll_connection_.reset();
         pool_->DropIdle();
         // A connection that was merely closed is no outage if a new one works.
-        if (!reused || Steady::now() - asked > kPollTimeout / 2) throw MysqlError(error.what());
+        if (reused && Steady::now() - asked <= kPollTimeout / 2) continue;
+        pool_->SetReachable(false);
+        throw MysqlError(error.what());
       }
     }
   }

@@ -15,6 +15,7 @@ struct RedisError : std::runtime_error {
 struct MysqlError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+inline constexpr std::string_view kMysqlDown = "MySQL is unreachable";
 // Waiting or retrying will not cure it; its text is for the operator.
 struct SetupError : std::runtime_error {
   using std::runtime_error::runtime_error;

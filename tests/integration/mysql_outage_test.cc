@@ -1,5 +1,6 @@
 #include <absl/cleanup/cleanup.h>
 
+#include <future>
 #include <thread>
 
 #include "integration/fixture.h"
@@ -51,6 +52,24 @@ TEST_F(MysqlOutage, Hung) {
     ExpectOutageBehaviour(daemon.client());
   }
   ExpectRecovery(daemon);
+}
+
+TEST_F(MysqlOutage, WritesBehindAHungCommitDoNotEachWaitOutATimeout) {
+  DaemonOptions options = Options();
+  options.client.deadline = 10s;
+  Daemon daemon(options);
+  ExpectSale(daemon.client(), "tea");
+  std::this_thread::sleep_for(500ms);  // so that the id filter spares them a look-up
+  mysql.Pause();
+  const absl::Cleanup resume = [&] { mysql.Resume(); };
+  std::array<std::future<std::string>, 4> answers;
+  for (int index = 0; index < std::ssize(answers); ++index) {
+    answers[index] = std::async(std::launch::async, [&daemon, index] {
+      return daemon.client().Freeze(FreezeOf(std::to_string(index), "tea")).Name();
+    });
+    std::this_thread::sleep_for(30ms);
+  }
+  for (auto& answer : answers) EXPECT_EQ(answer.get(), "UNAVAILABLE");
 }
 
 TEST_F(MysqlOutage, HoldsThatFellDueMeanwhileGetAGracePeriod) {
