@@ -69,30 +69,32 @@ void JobQueue::PushFront(Batch batch) {
   filled_.notify_one();
 }
 
-void JobQueue::Gather(std::unique_lock<std::mutex>& lock, std::chrono::microseconds step) {
+void JobQueue::Gather(std::unique_lock<std::mutex>& lock, int streams) {
+  constexpr std::chrono::microseconds kStep(250);
   constexpr size_t kStream = 4;
   constexpr int kEnoughWeight = 500;
   // The heavier the stream, the longer it is worth waiting.
   constexpr size_t kJobsPerStep = 8;
-  const int max_steps = static_cast<int>(std::clamp<size_t>(last_taken_ / kJobsPerStep, 2, 10));
+  const int max_steps =
+      static_cast<int>(std::clamp<size_t>(last_taken_ * streams / kJobsPerStep, 2, 10));
   if (std::max(last_taken_, jobs_.size()) < kStream) return;
   size_t seen = 0;
   for (int steps = 0, weight = 0; steps < max_steps && jobs_.size() > seen; ++steps) {
     while (seen < jobs_.size() && weight < kEnoughWeight) weight += jobs_[seen++].weight;
     if (weight >= kEnoughWeight) return;
     lock.unlock();
-    std::this_thread::sleep_for(step);
+    std::this_thread::sleep_for(kStep * std::min(streams, 8));
     lock.lock();
   }
 }
 
 std::optional<Batch> JobQueue::Take(int max_weight, std::chrono::milliseconds patience,
-                                    std::chrono::microseconds gather_step) {
+                                    int streams) {
   std::unique_lock lock(mutex_);
   filled_.wait_for(lock, patience, [&] { return !jobs_.empty() || woken_ || closed_; });
   woken_ = false;
   if (closed_ && jobs_.empty()) return std::nullopt;
-  if (gather_step.count() > 0) Gather(lock, gather_step);
+  if (streams > 0) Gather(lock, streams);
   Batch batch;
   for (int weight = 0; !jobs_.empty() && weight < max_weight; jobs_.pop_front()) {
     weight += jobs_.front().weight;

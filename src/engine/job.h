@@ -79,10 +79,9 @@ class JobQueue {
   void PushFront(Batch batch);
   // Waits for a job, then takes those that have gathered. Empty after `patience`; nullopt once the
   // queue is closed and empty.
-  // While calls stream in, it waits a few `gather_step`s for more: small batches would spend the
-  // processors on commits. A lone call never waits.
-  std::optional<Batch> Take(int max_weight, std::chrono::milliseconds patience,
-                            std::chrono::microseconds gather_step = {});
+  // While calls stream in, it waits a moment for more: small batches would spend the processors on
+  // commits. A lone call never waits. The stream is shared among `streams` queues; 0 never waits.
+  std::optional<Batch> Take(int max_weight, std::chrono::milliseconds patience, int streams = 0);
   void FailAll(std::string_view why);
   // How long the first job has waited.
   Steady::duration Delay(Steady::time_point now) const;
@@ -91,7 +90,7 @@ class JobQueue {
 
  private:
   void NoteFront();
-  void Gather(std::unique_lock<std::mutex>& lock, std::chrono::microseconds step);
+  void Gather(std::unique_lock<std::mutex>& lock, int streams);
 
   std::mutex mutex_;
   std::condition_variable filled_;

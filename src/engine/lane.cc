@@ -16,7 +16,7 @@ constexpr size_t kMainViewBytes = 64 << 20;
 constexpr size_t kSpareViewBytes = 16 << 20;
 // On the fallback, fewer ids than this cost less to look up than the filter's extra round trip.
 constexpr int kWorthTheFilter = 64;
-constexpr std::chrono::microseconds kGatherStep(250);
+
 // An idle lane runs an empty batch. That commits what a dead daemon left, frees flushed records,
 // notices a lost Redis and keeps the connections warm.
 constexpr std::chrono::milliseconds kHeartbeat(250);
@@ -66,9 +66,7 @@ std::jthread Lane::StartWorker() {
 void Lane::Work() {
   while (true) {
     std::unique_lock planning(planning_);
-    // Each unit sees only its share of the stream.
-    const auto gather_step = kGatherStep * std::min(head_.units, 8);
-    std::optional<Batch> batch = queue_.Take(kBatchWeight, kHeartbeat, gather_step);
+    std::optional<Batch> batch = queue_.Take(kBatchWeight, kHeartbeat, head_.units);
     if (!batch) return;
     bool answered = false;
     try {

@@ -60,6 +60,7 @@ TEST_F(MysqlOutage, WritesBehindAHungCommitDoNotEachWaitOutATimeout) {
   Daemon daemon(options);
   ExpectSale(daemon.client(), "tea");
   std::this_thread::sleep_for(500ms);  // so that the id filter spares them a look-up
+  daemon.client().Freeze(FreezeOf("last", "tea")).ThrowIfFailed();  // so that no heartbeat is due
   mysql.Pause();
   const absl::Cleanup resume = [&] { mysql.Resume(); };
   std::array<std::future<std::string>, 4> answers;
