@@ -62,16 +62,26 @@ class UsualDesign {
 std::function<void()> PrepareBaseline(Bench& bench) {
   const auto usual = std::make_shared<UsualDesign>();
   const Seconds duration = std::min(bench.Duration(3), Seconds(5));
+  constexpr auto kTried =
+      std::to_array<Concurrency>({{1, 16}, {1, 64}, {4, 64}, {1, 256}, {4, 256}, {1, 1024}});
+  // In turns, so that a slow spell of the machine does not pick a worse one and flatter every
+  // ratio.
+  constexpr int kTurns = 5;
+  std::array<std::vector<double>, kTried.size()> rates;
+  for (int turn = 0; turn < kTurns; ++turn) {
+    for (size_t index = 0; index < kTried.size(); ++index) {
+      rates[index].push_back(usual->Measure(kTried[index], duration / 6).load.Rate());
+    }
+  }
   Concurrency best{};
   double best_rate = -1;
-  for (const Concurrency tried :
-       {Concurrency{1, 16}, {1, 64}, {4, 64}, {1, 256}, {4, 256}, {1, 1024}}) {
-    const double rate = usual->Measure(tried, duration / 3).load.Rate();
-    Say(absl::StrFormat("  %d in flight on %d connections: %s calls/s", tried.in_flight,
-                        tried.connections, FormatNumber(rate)));
+  for (size_t index = 0; index < kTried.size(); ++index) {
+    const double rate = Quantile(rates[index], 0.5);
+    Say(absl::StrFormat("  %d in flight on %d connections: %s calls/s", kTried[index].in_flight,
+                        kTried[index].connections, FormatNumber(rate)));
     if (rate > best_rate) {
       best_rate = rate;
-      best = tried;
+      best = kTried[index];
     }
   }
   return [&bench, usual, best, duration] {
