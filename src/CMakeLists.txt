@@ -1,4 +1,5 @@
 # Each folder is one target; a layer links only those listed before it.
+add_subdirectory(util)
 add_subdirectory(domain)
 add_subdirectory(store)
 add_subdirectory(redis)

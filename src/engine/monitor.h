@@ -3,10 +3,10 @@
 
 #include <deque>
 
-#include "engine/periodic.h"
 #include "engine/signals.h"
 #include "store/journal.h"
 #include "store/tables.h"
+#include "util/periodic.h"
 
 namespace inventoryd {
 

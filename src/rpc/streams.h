@@ -1,8 +1,8 @@
 // Streaming calls. One thread asks their feeds for more, and each has one write in flight at most.
 #pragma once
 
-#include "engine/periodic.h"
 #include "rpc/method.h"
+#include "util/periodic.h"
 
 namespace inventoryd {
 

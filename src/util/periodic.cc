@@ -1,4 +1,4 @@
-#include "engine/periodic.h"
+#include "util/periodic.h"
 
 #include <utility>
 

@@ -1,0 +1,3 @@
+add_library(util STATIC periodic.cc)
+inventoryd_target(util)
+target_link_libraries(util PUBLIC Threads::Threads)
