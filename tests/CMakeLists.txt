@@ -7,6 +7,15 @@ function(inventoryd_test_target target)
   target_compile_options(${target} PRIVATE -O0)
 endfunction()
 
+# It runs before a sanitizer has started, or in a program that has none.
+function(inventoryd_preloaded_library target source)
+  add_library(${target} MODULE ${source})
+  inventoryd_target(${target})
+  target_compile_options(${target} PRIVATE -fno-sanitize=all)
+  target_link_options(${target} PRIVATE -fno-sanitize=all)
+  target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS})
+endfunction()
+
 add_subdirectory(support)
 add_subdirectory(engine)
 add_subdirectory(scenarios)

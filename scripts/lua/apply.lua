@@ -24,18 +24,19 @@
 -- A script is not rolled back on an error, so everything is checked before the first write.
 
 local APPLIED, CONFLICT, OLD_LOOKUP, WAIT, FULL, BEHIND, OTHER_EPOCH = 0, 1, 2, 3, 4, 5, 6
-local HEAD, COUNTER, META = '<dc8dc8ddc8d', '<dddddddd', '<c8c8d'
-local REQUEST = '<dc8c8dddddc8BI4I4I4I4'
+local HEAD, COUNTER, META = '<dc8dc8ddc8dd', '<dddddddd', '<c8c8d'
+local REQUEST = '<ddc8c8dddddc8BI4I4I4I4'
 local NOBODY = '\0\0\0\0\0\0\0\0'
 local MAX_UNCOMMITTED = 16
 local TURN_MS = 250
+local UNUSED_LIFE_MS = '86400000'
 local CHUNK = 4000 -- unpack() fails at about 8,000 values
 local MIN_DROP_BUDGET = 2000
 
 local key, call, pack, read = KEYS[1], redis.call, struct.pack, struct.unpack
 local sub, min = string.sub, math.min
 
-local epoch, epoch_id, entry_id, weight, lookup, known_committed, held, droppable, caller,
+local term, epoch, epoch_id, entry_id, weight, lookup, known_committed, held, droppable, caller,
   claims_turn, counter_count, seen_count, unseen_count, droppable_count = read(REQUEST, ARGV[2])
 local writes = #ARGV[3] > 0
 local items = cmsgpack.unpack(ARGV[5])
@@ -79,6 +80,9 @@ if stored_head then
     call('UNLINK', key)
     stored_head = false
   elseif head[1] > epoch or head[2] ~= epoch_id then
+    return {OTHER_EPOCH}
+  elseif head[9] > term then
+    -- The plan may rest on rows that MySQL's last primary showed and the new one never had.
     return {OTHER_EPOCH}
   else
     number, id, committed, dropped, turn, turn_end = unpack(head, 3, 8)
@@ -163,7 +167,8 @@ if not holds or #changed_records > 0 then
   -- A caller that keeps losing gets the next turn, so that a conflict never starves it.
   if claims_turn == 1 and (turn == NOBODY or turn == caller) then
     call('HSET', key, 'H',
-      pack(HEAD, epoch, epoch_id, number, id, was_committed, dropped, caller, now_ms() + TURN_MS))
+      pack(HEAD, epoch, epoch_id, number, id, was_committed, dropped, caller, now_ms() + TURN_MS,
+        term))
   end
   return {CONFLICT, number, id, id, dropped, 0, entries, before, changed_records}
 end
@@ -184,7 +189,7 @@ end
 local previous_id = id
 if writes then number, id = number + 1, entry_id end
 if turn == caller then turn = NOBODY end
-updates[2] = pack(HEAD, epoch, epoch_id, number, id, committed, dropped, turn, turn_end)
+updates[2] = pack(HEAD, epoch, epoch_id, number, id, committed, dropped, turn, turn_end, term)
 if updates[2] ~= stored_head or update_count > 2 then each_chunk('HSET', updates, 1, update_count) end
 
 if writes then
@@ -213,5 +218,7 @@ for _, drop in ipairs(drops) do
   gone[gone_count] = drop[1]
 end
 each_chunk('HDEL', gone, 1, gone_count)
+-- Frees the key of a database that is gone or has new keys. An ACL that forbids it costs only that.
+redis.pcall('PEXPIRE', key, UNUSED_LIFE_MS)
 
 return {APPLIED, number, id, previous_id, dropped, call('HLEN', key), entries, after}

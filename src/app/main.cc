@@ -1,4 +1,5 @@
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <iostream>
@@ -47,23 +48,28 @@ void Serve(const Settings& settings, MysqlStores& mysql, const sigset_t& stop_si
   api.StartDraining();
 }
 
+// The usual soft limit is there for select(), which nothing here uses.
+void AllowAllDescriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 void Run(Settings settings) {
-  constexpr timespec kRetryPause{0, 500'000'000};
+  constexpr timespec kRetryPause{0, 250'000'000};
   std::signal(SIGPIPE, SIG_IGN);  // hiredis does not suppress it.
   const sigset_t stop_signals = BlockStopSignals();
-  std::optional<MysqlStores> mysql;
-  do {
-    try {
-      mysql = OpenMysql(settings.mysql);
-      Serve(settings, *mysql, stop_signals);
-      break;
-    } catch (const MysqlError& error) {
-      mysql.reset();
-      if (!std::exchange(settings.engine.monitor.starts_after_outage, true)) {
-        spdlog::warn("waiting for MySQL: {}", error.what());
-      }
+  AllowAllDescriptors();
+  std::string reason;
+  std::optional<MysqlStores> mysql = OpenMysql(settings.mysql, [&](const MysqlError& error) {
+    settings.engine.monitor.starts_after_outage = true;
+    if (std::exchange(reason, error.what()) != error.what()) {
+      spdlog::warn("waiting for MySQL: {}", reason);
     }
-  } while (sigtimedwait(&stop_signals, nullptr, &kRetryPause) < 0);
+    return sigtimedwait(&stop_signals, nullptr, &kRetryPause) < 0;
+  });
+  if (mysql) Serve(settings, *mysql, stop_signals);
   try {
     if (mysql) mysql->tables->FlushAll();
   } catch (const MysqlError& error) {

@@ -81,7 +81,12 @@ class Collector : public prometheus::Collectable {
       unflushed += unit.unflushed_flows();
       delay = std::max<std::chrono::duration<double>>(delay, Length(unit.flush_delay()));
     }
-    out.Start("mysql_up", kGauge, "1 while MySQL answers.").Add(status.mysql_reachable());
+    out.Start("mysql_up", kGauge, "1 while MySQL has a primary that commits.")
+        .Add(status.mysql_reachable());
+    out.Start("writable", kGauge, "1 while writes can be served.")
+        .Add(status.write_fault().empty());
+    out.Start("flush_stuck", kGauge, "1 while flows wait and none is flushed.")
+        .Add(status.flush_stuck());
     out.Start("unflushed_flows", kGauge, "Committed flows not yet in the tables.").Add(unflushed);
     out.Start("flush_delay_seconds", kGauge, "Age of the oldest unflushed entry.")
         .Add(delay.count());

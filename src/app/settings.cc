@@ -15,10 +15,12 @@ namespace {
 struct Given {
   std::string listen = "127.0.0.1:50051";
   std::string redis, redis_password_file, sentinel_password_file, redis_tls_ca;
+  std::string redis_tls_cert, redis_tls_key;
   std::string mysql, mysql_password_file, mysql_tls_ca;
   std::string tokens_file, tls_cert, tls_key, tls_client_ca;
   std::string metrics_listen;
   int redis_timeout_ms = 400;
+  int max_connection_age_seconds = 300;
   int id_filter_mb = 32;
   int outage_grace_seconds = 30;
   int reconcile_interval_seconds = 600;
@@ -41,8 +43,10 @@ void Declare(CLI::App& app, Given& given, Settings& settings) {
   file("--redis-password-file", given.redis_password_file, "The password for Redis");
   file("--redis-sentinel-password-file", given.sentinel_password_file, "The Sentinels' password");
   file("--redis-tls-ca", given.redis_tls_ca, "The authority for rediss://");
+  file("--redis-tls-cert", given.redis_tls_cert, "A client certificate chain for rediss://");
+  file("--redis-tls-key", given.redis_tls_key, "Its private key");
   number("--redis-timeout-ms", given.redis_timeout_ms, 10, 60'000, "Slower means failed");
-  option("--mysql", given.mysql, "mysql://USER[:PASSWORD]@HOST:PORT/DATABASE");
+  option("--mysql", given.mysql, "mysql://USER[:PASSWORD]@HOST:PORT[,HOST:PORT...]/DATABASE");
   file("--mysql-password-file", given.mysql_password_file, "The password for MySQL");
   file("--mysql-tls-ca", given.mysql_tls_ca, "Require TLS to MySQL, under this authority");
   app.add_flag("--allow-lossy-mysql", given.allow_lossy_mysql,
@@ -51,6 +55,8 @@ void Declare(CLI::App& app, Given& given, Settings& settings) {
          "Unflushed flows at which writers wait");
   number("--max-queue", settings.server.max_queue, 1, 10'000'000,
          "Waiting work at which calls get UNAVAILABLE");
+  number("--max-connection-age-seconds", given.max_connection_age_seconds, 0, 86'400,
+         "Clients then reconnect, and so find new daemons; 0: never");
   number("--id-filter-mb", given.id_filter_mb, 1, 65'536, "2 per million reservations is ample");
   number("--outage-grace-seconds", given.outage_grace_seconds, 0, 86'400,
          "No older hold is swept for this long after a MySQL outage");
@@ -147,6 +153,7 @@ void Require(bool holds, const char* fault) {
 
 void ResolveServer(const Given& given, ServerSettings& server) {
   server.listen = ListenAddress("listen", given.listen);
+  server.max_connection_age = std::chrono::seconds(given.max_connection_age_seconds);
   Require(given.tls_cert.empty() == given.tls_key.empty(), "tls-cert and tls-key go together");
   Require(given.tls_client_ca.empty() || !given.tls_cert.empty(),
           "tls-client-ca needs tls-cert and tls-key");
@@ -172,8 +179,13 @@ void ResolveStores(const Given& given, Settings& settings) {
   redis.sentinel_password = FileText("redis-sentinel-password-file", given.sentinel_password_file);
   Require(given.redis_tls_ca.empty() || redis.tls, "redis-tls-ca needs a rediss:// URL");
   PemText("redis-tls-ca", redis.tls_ca = given.redis_tls_ca);
+  Require(given.redis_tls_cert.empty() == given.redis_tls_key.empty(),
+          "redis-tls-cert and redis-tls-key go together");
+  Require(given.redis_tls_cert.empty() || redis.tls, "redis-tls-cert needs a rediss:// URL");
+  PemText("redis-tls-cert", redis.tls_cert = given.redis_tls_cert);
+  PemText("redis-tls-key", redis.tls_key = given.redis_tls_key);
   redis.timeout = std::chrono::milliseconds(given.redis_timeout_ms);
-  MakeRedisStores(redis, "");  // Only to see that TLS can be set up.
+  MakeRedisStores(redis, {});  // Only to see that TLS can be set up.
 
   Require(!given.mysql.empty(),
           "mysql is required, as in --mysql mysql://USER:PASSWORD@127.0.0.1:3306/inventory");

@@ -1,7 +1,9 @@
-// The commands status, reconcile and units.
+// The commands status, reconcile, units and accept-loss.
 #include "cli/admin.h"
 
 #include <fmt/format.h>
+
+#include <thread>
 
 #include "cli/session.h"
 #include "cli/table.h"
@@ -10,10 +12,20 @@
 namespace inventoryd::cli {
 namespace {
 
+constexpr std::chrono::seconds kResumePatience(10);
+
 std::string DescribeReconcile(const api::GetStatusResponse& status) {
   if (!status.has_last_reconcile()) return "never";
   return fmt::format("{}, {}", FormatTime(ToTime(status.last_reconcile().time())),
                      Counted(status.last_reconcile().open_differences(), "open difference"));
+}
+
+std::string DescribeMysql(const api::GetStatusResponse& status) {
+  if (!status.mysql_reachable()) return "UNREACHABLE, or takes no writes";
+  return fmt::format("reachable, primary {}, {}", Printable(status.mysql_primary()),
+                     status.replication() == api::REPLICATION_GROUP       ? "in a group"
+                     : status.replication() == api::REPLICATION_SEMI_SYNC ? "semi-synchronous"
+                                                                          : "waits for no replica");
 }
 
 void ShowBuckets(const Session& session, const std::string& sku) {
@@ -61,7 +73,7 @@ ExitCode ShowStatus(const SessionOptions& connection, bool quiet) {
   bool serving = session.Serving();
   if (!quiet) {
     const auto status = session.Call(&Client::Admin::GetStatus, api::GetStatusRequest());
-    serving = serving && status.mysql_reachable();
+    serving = serving && status.write_fault().empty();
     const api::Traffic& traffic = status.traffic();
     session.Show(
         status, fmt::format("Daemon      {}, version {}\n"
@@ -70,8 +82,7 @@ ExitCode ShowStatus(const SessionOptions& connection, bool quiet) {
                             "Reconciled  {}\n"
                             "Traffic     {}, {}, {} refused, {} unavailable\n{}\n{}",
                             session.server(), Printable(status.version()),
-                            serving ? "serving" : "NOT SERVING",
-                            status.mysql_reachable() ? "reachable" : "UNREACHABLE",
+                            serving ? "serving" : "NOT SERVING", DescribeMysql(status),
                             DescribeReconcile(status), Counted(traffic.calls(), "call"),
                             Counted(traffic.operations(), "operation"), Grouped(traffic.refusals()),
                             Grouped(traffic.unavailable()), AlertLines(status), UnitTable(status)));
@@ -123,6 +134,29 @@ ExitCode Units(const SessionOptions& connection, const UnitOptions& options) {
     session.Show(status, UnitTable(status));
   } else {
     ShowBuckets(session, options.sku);
+  }
+  return ExitCode::kOk;
+}
+
+ExitCode AcceptLoss(const SessionOptions& connection) {
+  const Session session(connection);
+  const auto response = session.Call(&Client::Admin::AcceptLoss, api::AcceptLossRequest());
+  if (response.losses().empty()) {
+    session.Show(response, "No loss has been reported, so nothing has changed.\n");
+    return ExitCode::kOk;
+  }
+  std::string text;
+  for (const std::string& loss : response.losses()) text += "Accepted: " + Printable(loss) + "\n";
+  session.Show(
+      response,
+      text + "The lost writes' stock looks unsold: send them again with their ids, or count it.\n");
+  const auto until = std::chrono::steady_clock::now() + kResumePatience;
+  while (!session.Serving()) {
+    if (std::chrono::steady_clock::now() > until) {
+      Warn(session.server() + " cannot serve writes yet; see `inventoryctl status`");
+      return ExitCode::kUnavailable;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
   return ExitCode::kOk;
 }

@@ -119,6 +119,7 @@ ExitCode ShowTransfer(const SessionOptions& connection, const WriteOptions& opti
 ExitCode ListTransfers(const SessionOptions& connection, const TransferListOptions& options);
 ExitCode ShowFlows(const SessionOptions& connection, const FlowOptions& options);
 ExitCode ShowStatus(const SessionOptions& connection, bool quiet);
+ExitCode AcceptLoss(const SessionOptions& connection);
 ExitCode Reconcile(const SessionOptions& connection, const ReconcileOptions& options);
 ExitCode Units(const SessionOptions& connection, const UnitOptions& options);
 ExitCode Top(const SessionOptions& connection, const TopOptions& options);

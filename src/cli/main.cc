@@ -356,6 +356,9 @@ class CommandLine {
     auto& units = AddCommand(app_, "units", "Show the units, or set their number", Units, units_);
     units.add_option("count", units_.count, "The new number of units")->check(CLI::Range(1, 64));
     AddText(units, "--sku", units_.sku, "Show how the units share this SKU");
+
+    AddCommand(app_, "accept-loss", "Take writes again although MySQL has lost acknowledged ones",
+               [this] { return AcceptLoss(connection_); });
   }
 
   CLI::App app_{"inventoryctl works with an inventoryd daemon through its API.", "inventoryctl"};

@@ -25,6 +25,9 @@ namespace api = inventory::v1;
 constexpr std::chrono::milliseconds kFirstReconnectDelay{100};
 constexpr std::chrono::milliseconds kLongestReconnectDelay{1000};
 constexpr int kLargestMessageBytes = 64 << 20;
+// Without pings, a feed would wait for ever on a host that has vanished.
+constexpr std::chrono::milliseconds kPingPause{10'000};
+constexpr std::chrono::milliseconds kPingTimeout{10'000};
 
 absl::Status ReadPem(const std::filesystem::path& path, std::string& pem) {
   if (path.empty()) return absl::OkStatus();
@@ -72,6 +75,9 @@ grpc::ChannelArguments ArgumentsFor(const ClientOptions& options) {
   arguments.SetInt(GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, kLargestMessageBytes);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kFirstReconnectDelay.count());
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kLongestReconnectDelay.count());
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingPause.count());
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeout.count());
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetMaxReceiveMessageSize(kLargestMessageBytes);
   return arguments;
 }
@@ -115,6 +121,7 @@ Client::Client(std::shared_ptr<grpc::Channel> channel, const ClientOptions& opti
 std::unique_ptr<grpc::ClientContext> Client::NewContext() const {
   auto context = std::make_unique<grpc::ClientContext>();
   if (!token_.empty()) context->AddMetadata("authorization", "Bearer " + token_);
+  context->AddMetadata("max-reply-bytes", std::to_string(kLargestMessageBytes));
   // A waiting call notices a restart at once, but hides why it cannot connect. So until the address
   // and credentials have worked, a call fails with the cause.
   context->set_wait_for_ready(retry_ && *reached_);

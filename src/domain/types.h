@@ -38,6 +38,8 @@ inline constexpr int kMaxAllocations = 5'000;
 inline constexpr int kMaxLevels = 10'000;
 inline constexpr int kMaxWarehouses = 1'000;
 inline constexpr int kMaxUnits = 64;
+// What gRPC's clients accept by default.
+inline constexpr size_t kMaxReplyBytes = 4 << 20;
 inline constexpr int64_t kMaxQuantity = 1'000'000'000'000;
 inline constexpr int64_t kMaxTotal = 1'000'000'000'000'000;
 

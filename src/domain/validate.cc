@@ -355,6 +355,8 @@ std::string Validate(const v1::ListTransfersRequest& request) {
   return checks.That(v1::Transfer::State_IsValid(request.state()), "state is unknown").Fault();
 }
 
+std::string Validate(const v1::AcceptLossRequest& /*request*/) { return {}; }
+
 std::string Validate(const v1::GetStatusRequest& /*request*/) { return {}; }
 
 std::string Validate(const v1::ReconcileRequest& request) {

@@ -7,14 +7,16 @@ namespace inventoryd {
 Committer::Committer(Journal& journal, int unit, const Head& head)
     : journal_(journal),
       scope_(head.ScopeOf(unit)),
+      term_(head.term),
       epoch_(head.epoch),
       last_committed_(head.last),
       held_(head.last.number) {}
 
 void Committer::Note(const Head& head) {
   const std::lock_guard lock(mutex_);
-  if (head.epoch == epoch_ && head.last.number > last_committed_.number)
+  if (head.term == term_ && head.epoch == epoch_ && head.last.number > last_committed_.number) {
     last_committed_ = head.last;
+  }
 }
 
 void Committer::Propose(absl::FunctionRef<void(const Progress&)> script) {
@@ -47,7 +49,7 @@ Committer::Fate Committer::Await(const Position& entry) {
   lock.unlock();
   bool appended = false;
   try {
-    appended = !entries.empty() && journal_.Append(scope_.unit, entries);
+    appended = !entries.empty() && journal_.Append(term_, scope_.unit, entries);
   } catch (const MysqlError&) {
     lock.lock();
     waiting_.insert(waiting_.begin(), std::make_move_iterator(entries.begin()),
@@ -55,12 +57,13 @@ Committer::Fate Committer::Await(const Position& entry) {
     throw;
   }
   if (appended) {
-    Note({.last = entries.back().at, .epoch = epoch_});
+    Note({.last = entries.back().at, .epoch = epoch_, .term = term_});
     if (std::ranges::find(entries, entry, &JournalEntry::at) != entries.end())
       return Fate::kCommitted;
   }
   const Journal::Found found = journal_.Find(scope_.unit, entry.number);
   Note(found.head);
+  if (found.head.term != term_) return Fate::kSealed;
   if (found.id == entry.id || found.head.last == entry) return Fate::kCommitted;
   if (!found.head.IsOpenIn(epoch_)) return Fate::kSealed;
   return !found.id && found.head.last.number > entry.number ? Fate::kUnknown : Fate::kBroken;

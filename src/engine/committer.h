@@ -1,4 +1,4 @@
-// Commits the entries of one epoch of one unit, all that are waiting in one transaction.
+// Commits the entries of one unit, epoch and term: all that are waiting in one transaction.
 #pragma once
 
 #include <absl/functional/function_ref.h>
@@ -14,7 +14,7 @@ class Committer {
  public:
   enum class Fate {
     kCommitted,
-    kSealed,   // The epoch ended without it.
+    kSealed,   // The epoch or the term ended without it.
     kBroken,   // The chain has another entry there, or lacks the one before: Redis has diverged.
     kUnknown,  // Its row is trimmed.
   };
@@ -26,7 +26,10 @@ class Committer {
   Committer(Journal& journal, int unit, const Head& head);
 
   const Position& epoch() const { return epoch_; }
+  int64_t term() const { return term_; }
   const Scope& scope() const { return scope_; }
+  // False once its epoch or its term has ended.
+  bool Serves(const Head& head) const { return head.term == term_ && head.IsOpenIn(epoch_); }
   void Note(const Head& head);
 
   // Runs a script and its Offers, one at a time, which keeps the order of the chain. After a
@@ -34,12 +37,14 @@ class Committer {
   // timeout.
   void Propose(absl::FunctionRef<void(const Progress&)> script);
   void Offer(JournalEntry entry);
-  // Throws MysqlError.
+  // These throw MysqlError. An entry that is committed may be answered from once it is secured.
   Fate Await(const Position& entry);
+  void Secure(const Position& entry) { journal_.Secure(term_, scope_.unit, epoch_, entry); }
 
  private:
   Journal& journal_;
   const Scope scope_;
+  const int64_t term_;
   const Position epoch_;
   std::mutex proposing_;
   std::exception_ptr redis_failure_;

@@ -12,6 +12,7 @@ constexpr std::chrono::seconds kFirstModePatience(3);
 
 Engine::Engine(LiveStoreFactory redis, Journal& journal, Tables& tables, const Options& options)
     : redis_(std::move(redis)),
+      journal_(journal),
       tables_(tables),
       monitor_(journal, tables, signals_.alerts, options.monitor),
       ids_(options.id_filter_bytes),
@@ -52,7 +53,7 @@ Lane& Engine::LaneOf(int unit) {
 
 void Engine::AwaitFirstMode() {
   const Steady::time_point until = Steady::now() + kFirstModePatience;
-  for (int unit = 0; Steady::now() < until;) {
+  for (int unit = 0; Steady::now() < until && monitor_.mysql_up();) {
     const std::shared_ptr<const StoreState> state = monitor_.state();
     if (unit >= std::ssize(state->units)) return;
     if (!state->units[unit].head.sealed || LaneOf(unit).warden().distrusts_redis()) {
@@ -117,10 +118,19 @@ Steady::duration Engine::QueueDelay(Steady::time_point now) const {
 
 void Engine::SetUnits(int units) {
   monitor_.Refresh();
-  if (monitor_.mysql_up() && monitor_.units() == units) return;
+  if (const auto state = monitor_.state();
+      monitor_.mysql_up() && std::ssize(state->units) == units) {
+    return journal_.SecureAll(state->term());
+  }
   tables_.LockAllUnits()->SetUnits(units);
   spdlog::info("the number of units is now {}", units);
   monitor_.Refresh();
+}
+
+std::vector<std::string> Engine::AcceptLoss() {
+  std::vector<std::string> losses = journal_.AcceptLoss();
+  for (const std::string& loss : losses) spdlog::warn("a loss was accepted: {}", loss);
+  return losses;
 }
 
 void Engine::AddUnitStatus(v1::GetStatusResponse& status) {

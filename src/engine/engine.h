@@ -14,7 +14,6 @@ class Engine : private Dispatcher {
     Monitor::Options monitor;
     size_t id_filter_bytes = 32 << 20;
   };
-  // Throws MysqlError.
   Engine(LiveStoreFactory redis, Journal& journal, Tables& tables, const Options& options);
   ~Engine() override;
 
@@ -26,8 +25,10 @@ class Engine : private Dispatcher {
   // How long the calls at the front of the queues have waited.
   Steady::duration QueueDelay(Steady::time_point now) const;
 
-  // Blocks. Throws MysqlError.
+  // These block, and throw MysqlError.
   void SetUnits(int units);
+  // Returns what was reported lost.
+  std::vector<std::string> AcceptLoss();
 
   void AddUnitStatus(v1::GetStatusResponse& status);
   Monitor& monitor() { return monitor_; }
@@ -43,6 +44,7 @@ class Engine : private Dispatcher {
   void Maintain(const std::stop_token& stop);
 
   const LiveStoreFactory redis_;
+  Journal& journal_;
   Tables& tables_;
   Signals signals_;
   Monitor monitor_;

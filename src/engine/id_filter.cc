@@ -58,9 +58,11 @@ bool IdFilter::CatchUp(SealedTx& sealed) {
   return Advance(sealed.ReadNewHolds(cursor_, std::bind_front(&IdFilter::Add, this)));
 }
 
-std::optional<int64_t> IdFilter::Checkpoint(int unit, const Position& epoch) const {
+std::optional<int64_t> IdFilter::Checkpoint(int unit, int64_t term, const Position& epoch) const {
   const std::lock_guard lock(mutex_);
-  if (unit >= std::ssize(heads_) || !heads_[unit].IsOpenIn(epoch)) return std::nullopt;
+  if (unit >= std::ssize(heads_) || heads_[unit].term != term || !heads_[unit].IsOpenIn(epoch)) {
+    return std::nullopt;
+  }
   return heads_[unit].checkpoint;
 }
 

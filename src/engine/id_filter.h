@@ -21,7 +21,7 @@ class IdFilter {
   bool CatchUp(SealedTx& sealed);
 
   // Ask for the checkpoint first: ids only ever join.
-  std::optional<int64_t> Checkpoint(int unit, const Position& epoch) const;
+  std::optional<int64_t> Checkpoint(int unit, int64_t term, const Position& epoch) const;
   // True only for the key of a reservation that the tables did not have.
   bool RulesOut(std::string_view key) const;
   // Starts the memory read for a RulesOut that comes soon.
@@ -49,7 +49,7 @@ class IdFilter {
   const size_t block_count_;
   std::unique_ptr<Block[], Unmap> blocks_;  // NOLINT(modernize-avoid-c-arrays): sized at run time.
   std::mutex following_;
-  int64_t cursor_ = 0;
+  HoldCursor cursor_;
   bool near_end_ = false;
   mutable std::mutex mutex_;
   std::vector<Head> heads_;

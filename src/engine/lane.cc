@@ -69,10 +69,14 @@ void Lane::Work() {
     std::optional<Batch> batch = queue_.Take(kBatchWeight, kHeartbeat, head_.units);
     if (!batch) return;
     bool answered = false;
+    const Steady::time_point began = Steady::now();
     try {
       answered = Attempt(*batch, planning);
     } catch (const MysqlError& error) {
-      if (context_.monitor.mysql_up()) spdlog::warn("unit {}: {}", unit_, error.what());
+      if (context_.monitor.mysql_up()) {
+        spdlog::warn("unit {}: {}", unit_, error.what());
+        context_.monitor.health().NoteFailure(unit_, began, error.what());
+      }
       head_is_stale_ = true;
       SpendCredits(*batch);
       GiveUpOrPause(*batch, error, context_.monitor);
@@ -115,7 +119,10 @@ bool Lane::OnRedis(Batch& batch, std::unique_lock<std::mutex>& planning) {
     if (const std::optional<RedisPath::Applied> applied = path.Apply(batch, committer)) {
       busy.unlock();
       if (planning) planning.unlock();
-      if (Commit(*committer, *applied)) return true;
+      if (Commit(*committer, *applied)) {
+        if (!applied->committed) context_.monitor.health().NoteWrite(unit_);
+        return true;
+      }
     }
   } catch (const RedisError& error) {
     // What Redis applied beyond the seal was never acknowledged, and is planned again.
@@ -134,14 +141,16 @@ bool Lane::OnMysql(Batch& batch) {
   Adopt(sealed->head());
   if (!head_.sealed || head_.units != units) return false;
   const bool filtered = WeightOf(batch) >= kWorthTheFilter && context_.ids.CatchUp(*sealed);
-  RunSealed(batch, *sealed, context_.monitor.Now(), head_.ScopeOf(unit_), context_.hints,
-            filtered ? &context_.ids : nullptr);
+  if (RunSealed(batch, *sealed, context_.monitor.Now(), head_.ScopeOf(unit_), context_.hints,
+                filtered ? &context_.ids : nullptr)) {
+    context_.monitor.health().NoteWrite(unit_);
+  }
   return true;
 }
 
 void Lane::Adopt(const Head& head) {
   head_ = head;
-  if (head.sealed || (committer_ && committer_->epoch() == head.epoch)) return;
+  if (head.sealed || (committer_ && committer_->Serves(head))) return;
   committer_ = std::make_shared<Committer>(context_.journal, unit_, head);
 }
 

@@ -20,10 +20,11 @@ int64_t SteadyMicros(Steady::time_point time) {
 Monitor::Monitor(Journal& journal, Tables& tables, Alerts& alerts, const Options& options)
     : journal_(journal),
       tables_(tables),
-      alerts_(alerts),
       options_(options),
+      health_(alerts),
       owes_grace_(options.starts_after_outage) {
-  Poll();
+  history_.emplace_back(Steady::now(), std::make_shared<StoreState>(StoreState{.units = {{}}}));
+  Refresh();
   poller_.emplace(kPollPause, [this](const std::stop_token&) { Refresh(); });
 }
 
@@ -32,20 +33,15 @@ void Monitor::Poll() {
   std::ranges::copy(appended_, appended.begin());
   const Steady::time_point asked = Steady::now();
   const auto state = std::make_shared<const StoreState>(journal_.Poll());
-  if (owes_grace_) {
-    tables_.StartGrace(options_.outage_grace);
-    owes_grace_ = false;
-    clock_offsets_.clear();
-    alerts_.Clear("mysql");
-    spdlog::info("MySQL is reachable again; older holds are not swept for {} s",
-                 options_.outage_grace.count());
-  }
+  const bool is_new_term = state->term() != term_;
+  if (owes_grace_ || is_new_term) NotePrimary(*state);
   // Each sample is late by its way to the server, so the least is the best.
-  clock_offsets_.push_back(Micros(state->now) - SteadyMicros(asked));
+  clock_offsets_.push_back(Micros(state->now) - SteadyMicros(state->asked));
   if (clock_offsets_.size() > kClockSamples) clock_offsets_.pop_front();
   clock_offset_ = std::ranges::min(clock_offsets_);
 
   const std::lock_guard lock(mutex_);
+  if (is_new_term) history_.clear();
   for (size_t unit = 0; unit < kMaxUnits; ++unit) {
     const int64_t unflushed = unit < state->units.size() ? state->units[unit].head.unflushed : 0;
     backlog_base_[unit] = unflushed - appended[unit];
@@ -54,7 +50,21 @@ void Monitor::Poll() {
   while (history_.size() > 1 && history_[1].first < asked - kDropDelay) history_.pop_front();
   units_ = static_cast<int>(state->units.size());
   up_ = true;
+  health_.Judge(*state, Fullness() >= 1, Steady::now());
   polled_.notify_all();
+}
+
+void Monitor::NotePrimary(const StoreState& state) {
+  spdlog::info("MySQL's primary is {}", state.primary);
+  if (owes_grace_ || term_ != 0) {
+    ++outages_;
+    tables_.StartGrace(options_.outage_grace);
+    spdlog::info("after the outage, older holds are not swept for {} s",
+                 options_.outage_grace.count());
+  }
+  owes_grace_ = false;
+  term_ = state.term();
+  clock_offsets_.clear();
 }
 
 void Monitor::Refresh() {
@@ -64,7 +74,7 @@ void Monitor::Refresh() {
   } catch (const MysqlError& error) {
     if (up_.exchange(false)) ++outages_;
     owes_grace_ = true;
-    alerts_.Raise("mysql", error.what());
+    health_.NoteOutage(error.what());
     polled_.notify_all();
   }
 }

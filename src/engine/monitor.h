@@ -1,8 +1,9 @@
-// Keeps the daemon's picture of MySQL: whether it answers, its clock, the heads and the backlog.
+// Keeps the daemon's picture of MySQL: whether it serves, its clock, the heads and the backlog.
 #pragma once
 
 #include <deque>
 
+#include "engine/health.h"
 #include "engine/signals.h"
 #include "store/journal.h"
 #include "store/tables.h"
@@ -18,13 +19,14 @@ class Monitor {
     std::chrono::seconds outage_grace{30};
     bool starts_after_outage = false;
   };
-  // Throws MysqlError if the first poll fails.
   Monitor(Journal& journal, Tables& tables, Alerts& alerts, const Options& options);
 
   // Polls now.
   void Refresh();
 
+  // Whether there is a primary that commits.
   bool mysql_up() const { return up_; }
+  Health& health() { return health_; }
   int64_t outages() const { return outages_; }
   int units() const { return units_; }
   // MySQL's time, by at most a round trip too late and never too early.
@@ -43,16 +45,19 @@ class Monitor {
 
  private:
   void Poll();
+  void NotePrimary(const StoreState& state);
   double FullnessOf(int unit) const;
 
   Journal& journal_;
   Tables& tables_;
-  Alerts& alerts_;
   const Options options_;
+
+  Health health_;
 
   std::mutex poll_mutex_;
   std::deque<int64_t> clock_offsets_;
   bool owes_grace_;
+  int64_t term_ = 0;
 
   std::atomic<bool> up_ = false;
   std::atomic<int64_t> outages_ = 0;

@@ -78,7 +78,7 @@ std::unique_ptr<Tx> Plan(Batch& batch, View& view, Time now, const Scope& scope,
   }
 }
 
-void RunSealed(Batch& batch, SealedTx& sealed, Time now, const Scope& scope, BucketHints& hints,
+bool RunSealed(Batch& batch, SealedTx& sealed, Time now, const Scope& scope, BucketHints& hints,
                const IdFilter* ids) {
   View view;
   if (ids != nullptr) TrustFilter(*ids, batch, view);
@@ -89,6 +89,7 @@ void RunSealed(Batch& batch, SealedTx& sealed, Time now, const Scope& scope, Buc
   });
   sealed.Commit(tx->writes() ? &tx->FinishEntry() : nullptr);
   hints.NoteChange(*tx);
+  return tx->writes();
 }
 
 void RepeatPeeks(Batch& batch, const View& view, Time now, const Scope& scope) {

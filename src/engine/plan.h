@@ -23,8 +23,8 @@ std::unique_ptr<Tx> Plan(Batch& batch, View& view, Time now, const Scope& scope,
                          Loader load);
 
 // Plans the batch under the transaction's locks, where nothing can conflict, and commits it. `ids`,
-// if given, must have caught up under those locks.
-void RunSealed(Batch& batch, SealedTx& sealed, Time now, const Scope& scope, BucketHints& hints,
+// if given, must have caught up under those locks. Returns whether it wrote.
+bool RunSealed(Batch& batch, SealedTx& sealed, Time now, const Scope& scope, BucketHints& hints,
                const IdFilter* ids = nullptr);
 
 // Answers the planned reads again, from a view that the store has just refreshed.

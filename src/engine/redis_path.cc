@@ -15,7 +15,7 @@ constexpr std::chrono::microseconds kTurnPause(300);
 RedisPath::RedisPath(const EngineContext& context, int unit, size_t view_bytes)
     : context_(context), unit_(unit), view_bytes_(view_bytes), redis_(context.redis(unit)) {}
 
-// Drops all that was read in another epoch.
+// Drops all that was read in another epoch or term.
 void RedisPath::Join(std::shared_ptr<Committer> committer) {
   if (committer == committer_) return;
   committer_ = std::move(committer);
@@ -28,7 +28,8 @@ bool RedisPath::StartLookups(const Batch& batch) {
   view_.Trim(view_bytes_ / committer_->scope().units);
   view_.known_absent = nullptr;
   lookup_ = CounterUse::kUnbounded;
-  if (const std::optional<int64_t> checkpoint = context_.ids.Checkpoint(unit_, committer_->epoch());
+  if (const std::optional<int64_t> checkpoint =
+          context_.ids.Checkpoint(unit_, committer_->term(), committer_->epoch());
       checkpoint >= dropped_) {
     lookup_ = *checkpoint;
     TrustFilter(context_.ids, batch, view_);
@@ -45,14 +46,14 @@ bool RedisPath::Load(std::span<const Key> keys) {
       context_.tables.LookUp(committer_->scope(), committer_->epoch(), lacking, view_);
   committer_->Note(head);
   lookup_ = std::min(lookup_, head.checkpoint);
-  return head.IsOpenIn(committer_->epoch());
+  return committer_->Serves(head);
 }
 
 bool RedisPath::ReadHead(Position& last) {
   const Head head = context_.journal.ReadHead(unit_);
   committer_->Note(head);
   last = head.last;
-  return head.IsOpenIn(committer_->epoch());
+  return committer_->Serves(head);
 }
 
 Verdict RedisPath::RunScript(Proposal& proposal, JournalEntry& entry) {
@@ -73,7 +74,8 @@ Verdict RedisPath::RunScript(Proposal& proposal, JournalEntry& entry) {
 }
 
 Verdict RedisPath::Propose(Tx& tx, bool claims_turn) {
-  Proposal proposal{.epoch = committer_->epoch(),
+  Proposal proposal{.term = committer_->term(),
+                    .epoch = committer_->epoch(),
                     .tx = &tx,
                     .lookup = lookup_,
                     .droppable = context_.monitor.Droppable(unit_),
@@ -100,7 +102,7 @@ std::optional<RedisPath::Applied> RedisPath::Apply(Batch& batch,
   const Scope& scope = committer_->scope();
   if (!StartLookups(batch)) return std::nullopt;
   std::optional<Position> mysql_head;
-  for (int conflicts = 0;;) {
+  for (int conflicts = 0, old_lookups = 0;;) {
     const Time now = context_.monitor.Now();
     const std::unique_ptr<Tx> tx =
         Plan(batch, view_, now, scope, context_.hints, [&](auto keys) { return Load(keys); });
@@ -118,6 +120,8 @@ std::optional<RedisPath::Applied> RedisPath::Apply(Batch& batch,
         if (verdict.size > kMaxRedisFields) context_.journal.Seal(unit_, committer_->epoch(), {});
         return Applied{verdict.head, verdict.head == mysql_head};
       case Verdict::kOldLookup:
+        // The tables never catch up with what Redis has dropped if MySQL has lost those entries.
+        if (++old_lookups > 1 && !Commit(*committer_, {verdict.head})) return std::nullopt;
         if (!StartLookups(batch)) return std::nullopt;
         break;
       case Verdict::kFull:
@@ -135,10 +139,12 @@ std::optional<RedisPath::Applied> RedisPath::Apply(Batch& batch,
 }
 
 bool Commit(Committer& committer, const RedisPath::Applied& applied) {
-  if (applied.committed) return true;
-  const Committer::Fate fate = committer.Await(applied.entry);
+  const Committer::Fate fate =
+      applied.committed ? Committer::Fate::kCommitted : committer.Await(applied.entry);
   if (fate == Committer::Fate::kBroken) throw RedisError("Redis has diverged from the journal");
-  return fate == Committer::Fate::kCommitted;
+  if (fate != Committer::Fate::kCommitted) return false;
+  committer.Secure(applied.entry);
+  return true;
 }
 
 std::string RedisPath::node() const {

@@ -37,7 +37,7 @@ void Warden::TryToOpen(const StoreState::Unit& state) {
   } catch (const RedisError& error) {
     NoteFailure(error);
   }
-  const auto veto_left = state.sealed_until - context_.monitor.Now();
+  const auto veto_left = state.veto_until - context_.monitor.Now();
   if (distrusts_redis()) {
     if (veto_left < kRenewVetoBelow) context_.journal.Seal(unit_, state.head.epoch, kVeto);
   } else if (veto_left.count() <= 0) {

@@ -14,20 +14,22 @@ constexpr std::chrono::seconds kLevelPatience(10);
 
 class MysqlAuditSnapshot : public AuditSnapshot {
  public:
-  MysqlAuditSnapshot(const MysqlSettings& settings, bool from_checkpoint)
-      : connection_(settings, kLongTimeout) {
+  MysqlAuditSnapshot(MysqlSite& site, bool from_checkpoint)
+      : connection_(site.pool.Open(kLongTimeout)) {
     const Steady::time_point until = Steady::now() + kLevelPatience;
     while (!Begin(from_checkpoint)) {
       if (Steady::now() > until) throw MysqlError("an interrupted flush has not been finished");
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
+    Sql sql(*connection_);
+    site.SecureTables(sql);
   }
 
   int64_t last_flow_id() const override { return last_flow_id_; }
 
   std::vector<std::string> SkusAfter(const std::string& sku) override {
     std::set<std::string> found;
-    Sql sql(connection_);
+    Sql sql(*connection_);
     for (const char* table : {"sku", "inventory", "inventory_batch",
                               summed_to_ > 0 ? "reconciled_level" : "inventory_log"}) {
       sql << "SELECT DISTINCT sku FROM " << table << " WHERE sku>" << sku << " ORDER BY sku LIMIT "
@@ -43,7 +45,7 @@ class MysqlAuditSnapshot : public AuditSnapshot {
     SkuBooks books;
     SkuRowsById rows;
     for (const std::string& id : skus) rows[id];
-    Sql sql(connection_);
+    Sql sql(*connection_);
     SelectSkus(sql, rows, spread);
     // Only a list of SKUs lets the index skip the flows that are already summed.
     SelectFlowSums(sql, skus, summed_to_, books.flows,
@@ -70,7 +72,7 @@ class MysqlAuditSnapshot : public AuditSnapshot {
   }
 
   void EachOpenRecord(absl::FunctionRef<void(const Key&, const Message*)> visit) override {
-    Sql sql(connection_);
+    Sql sql(*connection_);
     const auto read = [&](KeyKind kind, Row& row) {
       const Key key = MakeKey(kind, row.Text());
       const std::unique_ptr<Message> record(PrototypeOf(key).New());
@@ -97,7 +99,7 @@ class MysqlAuditSnapshot : public AuditSnapshot {
   // False if the snapshot has reservations that were written ahead of their flows.
   bool Begin(bool from_checkpoint) {
     bool level = true;
-    Sql sql(connection_);
+    Sql sql(*connection_);
     sql << "COMMIT;" << kBeginSnapshot
         << "SELECT last_flow_id, flow_id FROM flush_state, reconcile_state" << [&](Row& row) {
              last_flow_id_ = row.Int();
@@ -110,21 +112,21 @@ class MysqlAuditSnapshot : public AuditSnapshot {
     return level;
   }
 
-  MysqlConnection connection_;
+  const MysqlPool::Lease connection_;
   int64_t last_flow_id_ = 0;
   int64_t summed_to_ = 0;
 };
 
 class MysqlAudit : public Audit {
  public:
-  explicit MysqlAudit(std::shared_ptr<MysqlPool> pool) : pool_(std::move(pool)) {}
+  explicit MysqlAudit(std::shared_ptr<MysqlSite> site) : site_(std::move(site)) {}
 
   std::unique_ptr<AuditSnapshot> Begin(bool from_checkpoint) override {
-    return std::make_unique<MysqlAuditSnapshot>(pool_->settings(), from_checkpoint);
+    return std::make_unique<MysqlAuditSnapshot>(*site_, from_checkpoint);
   }
 
   bool AdvanceCheckpoint() override {
-    const MysqlPool::Lease connection = pool_->Take();
+    const MysqlPool::Lease connection = site_->pool.Take();
     int64_t from = 0;
     int64_t last = 0;
     Sql sql(*connection);
@@ -149,14 +151,13 @@ class MysqlAudit : public Audit {
   }
 
   void ResetCheckpoint() override {
-    MysqlConnection connection(pool_->settings(), kLongTimeout);
-    connection.Run("BEGIN;UPDATE reconcile_state SET flow_id=0;DELETE FROM reconciled_level;COMMIT",
-                   {});
+    site_->pool.Open(kLongTimeout)
+        ->Run("BEGIN;UPDATE reconcile_state SET flow_id=0;DELETE FROM reconciled_level;COMMIT", {});
   }
 
   std::optional<LevelSums> BucketsAt(int unit, const Position& epoch, const Position& at,
                                      std::span<const std::string> skus) override {
-    const MysqlPool::Lease connection = pool_->Take();
+    const MysqlPool::Lease connection = site_->pool.Take();
     Head head;
     SkuRowsById rows;
     for (const std::string& id : skus) rows[id];
@@ -198,7 +199,7 @@ class MysqlAudit : public Audit {
   }
 
   bool ClaimRun(std::chrono::seconds interval) override {
-    const MysqlPool::Lease connection = pool_->Take();
+    const MysqlPool::Lease connection = site_->pool.Take();
     Sql sql(*connection);
     sql << "UPDATE reconcile_state SET start_time=UTC_TIMESTAMP(6) WHERE start_time <= "
         << "UTC_TIMESTAMP(6) - INTERVAL " << interval.count() << " SECOND";
@@ -206,7 +207,7 @@ class MysqlAudit : public Audit {
   }
 
   void RecordRun(int64_t open_differences) override {
-    const MysqlPool::Lease connection = pool_->Take();
+    const MysqlPool::Lease connection = site_->pool.Take();
     Sql sql(*connection);
     sql << "UPDATE reconcile_state SET end_time=UTC_TIMESTAMP(6),open_differences="
         << open_differences;
@@ -214,13 +215,13 @@ class MysqlAudit : public Audit {
   }
 
  private:
-  const std::shared_ptr<MysqlPool> pool_;
+  const std::shared_ptr<MysqlSite> site_;
 };
 
 }  // namespace
 
-std::unique_ptr<Audit> MakeAudit(std::shared_ptr<MysqlPool> pool) {
-  return std::make_unique<MysqlAudit>(std::move(pool));
+std::unique_ptr<Audit> MakeAudit(std::shared_ptr<MysqlSite> site) {
+  return std::make_unique<MysqlAudit>(std::move(site));
 }
 
 }  // namespace inventoryd

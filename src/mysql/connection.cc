@@ -2,25 +2,28 @@
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
+#include <errmsg.h>
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <mysql.h>
 
+#include <algorithm>
 #include <charconv>
 
 namespace inventoryd {
 namespace {
 
-constexpr int kMaxConnections = 24;
 constexpr size_t kMaxPrepared = 16;
 
-// Servers and proxies close idle connections without telling.
-constexpr std::chrono::seconds kMaxIdle(30);
-
+// Under EVENTUAL, the default before MySQL 8.4, a group's new primary answers before it has applied
+// its backlog. MariaDB skips the comment.
 constexpr const char* kSessionSettings =
     "SET NAMES utf8mb4 COLLATE utf8mb4_bin;"
     "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;"
     "SET sql_mode='STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time_zone='+00:00', autocommit=1,"
-    "innodb_lock_wait_timeout=4, eq_range_index_dive_limit=2";
+    "innodb_lock_wait_timeout=4, lock_wait_timeout=4, eq_range_index_dive_limit=2"
+    "/*!80014 , group_replication_consistency=IF(@@group_replication_consistency='EVENTUAL',"
+    "'BEFORE_ON_PRIMARY_FAILOVER', @@group_replication_consistency) */;";
 
 void PrepareThread() {
   static const int started = mysql_library_init(0, nullptr, nullptr);
@@ -71,6 +74,14 @@ void Bind(const Cell& cell, MYSQL_BIND& bind, MYSQL_TIME& room) {
   }
 }
 
+int DescriptorOf(MYSQL* mysql) {
+#ifdef LIBMARIADB
+  return mysql_get_socket(mysql);
+#else
+  return mysql->net.fd;
+#endif
+}
+
 void SetTls(MYSQL* mysql, const std::string& authority) {
   if (!authority.empty()) mysql_options(mysql, MYSQL_OPT_SSL_CA, authority.c_str());
 #ifdef LIBMARIADB
@@ -108,13 +119,14 @@ struct MysqlConnection::Handle {
   std::vector<MYSQL_TIME> times;
 };
 
-MysqlConnection::MysqlConnection(const MysqlSettings& settings, std::chrono::seconds timeout)
-    : where_(settings.endpoint.ToString()) {
+MysqlConnection::MysqlConnection(const MysqlSettings& settings, const Endpoint& endpoint,
+                                 Timeouts timeouts)
+    : where_(endpoint.ToString()) {
   PrepareThread();
   handle_ = std::make_unique<Handle>();
   MYSQL* mysql = handle_->mysql.get();
-  const auto seconds = static_cast<unsigned>(timeout.count());
-  const auto connect_seconds = static_cast<unsigned>(std::min(timeout, kStatementTimeout).count());
+  const auto seconds = static_cast<unsigned>(timeouts.statement.count());
+  const auto connect_seconds = static_cast<unsigned>(timeouts.connect.count());
   const unsigned tcp = MYSQL_PROTOCOL_TCP;  // "localhost" would otherwise ignore the port.
   const unsigned no_local_files = 0;
   mysql_options(mysql, MYSQL_OPT_CONNECT_TIMEOUT, &connect_seconds);
@@ -124,15 +136,36 @@ MysqlConnection::MysqlConnection(const MysqlSettings& settings, std::chrono::sec
   mysql_options(mysql, MYSQL_OPT_LOCAL_INFILE, &no_local_files);
   mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
   SetTls(mysql, settings.tls_ca);
-  if (mysql_real_connect(mysql, settings.endpoint.host.c_str(), settings.user.c_str(),
-                         settings.password.c_str(), settings.database.c_str(),
-                         settings.endpoint.port, nullptr, CLIENT_MULTI_STATEMENTS) == nullptr) {
+  if (mysql_real_connect(mysql, endpoint.host.c_str(), settings.user.c_str(),
+                         settings.password.c_str(), settings.database.c_str(), endpoint.port,
+                         nullptr, CLIENT_MULTI_STATEMENTS) == nullptr) {
     Fail();
   }
   if (!settings.tls_ca.empty() && mysql_get_ssl_cipher(mysql) == nullptr) {
     throw SetupError("mysql-tls-ca is set, but MySQL at " + where_ + " does not use TLS");
   }
-  Run(kSessionSettings, {});
+  socket_ = Socket(fcntl(DescriptorOf(mysql), F_DUPFD_CLOEXEC, 0));
+  if (!socket_) throw MysqlError("no descriptor is left for a connection to MySQL");
+}
+
+std::string MysqlConnection::StartSession() {
+  std::string server;
+  Sql sql(*this);
+  sql << kSessionSettings << "SELECT SHA2(CONCAT_WS(' ', " << kServerStart
+      << ", @@server_id, @@port, HEX(@@hostname), HEX(@@datadir)), 256)"
+      << [&](Row& row) { server = row.Text(); };
+  sql.Run();
+  return server;
+}
+
+void MysqlConnection::Ping(std::chrono::milliseconds patience) {
+  constexpr std::string_view kNothing = "DO 0";
+  StartUse();
+  MYSQL* mysql = handle_->mysql.get();
+  if (mysql_send_query(mysql, kNothing.data(), kNothing.size()) != 0) Fail();
+  if (!socket_.AwaitInput(patience)) Fail(CR_SERVER_LOST, "no answer in time");
+  if (mysql_read_query_result(mysql)) Fail();
+  broken_ = false;
 }
 
 MysqlConnection::~MysqlConnection() = default;
@@ -142,6 +175,7 @@ void MysqlConnection::Fail() {
 }
 
 void MysqlConnection::Fail(unsigned number, const char* text) {
+  Cut();  // So that the server frees the locks now.
   throw MysqlFailure(number, fmt::format("MySQL at {}: {} ({})", where_, text, number));
 }
 
@@ -180,6 +214,14 @@ int64_t MysqlConnection::Run(std::string_view statements, std::span<const RowHan
   if (status > 0) Fail();
   broken_ = false;
   return changed;
+}
+
+void MysqlConnection::RunUnless(std::string_view statement, std::span<const unsigned> errors) {
+  StartUse();
+  MYSQL* mysql = handle_->mysql.get();
+  const bool done = mysql_real_query(mysql, statement.data(), statement.size()) == 0;
+  if (!done && std::ranges::find(errors, mysql_errno(mysql)) == errors.end()) Fail();
+  broken_ = false;
 }
 
 void MysqlConnection::RunPrepared(const std::string& statement,
@@ -261,46 +303,6 @@ int64_t Sql::Run() {
   text_.clear();
   handlers_.clear();
   return changed;
-}
-
-MysqlPool::Lease MysqlPool::Take(std::chrono::seconds patience) {
-  std::unique_lock lock(mutex_);
-  if (!returned_.wait_for(lock, patience, [&] { return leased_ < kMaxConnections; })) {
-    throw MysqlError("every connection to MySQL is busy");
-  }
-  if (!reachable_) throw MysqlError(std::string(kMysqlDown));
-  ++leased_;
-  std::erase_if(idle_,
-                [now = Steady::now()](const auto& it) { return now - it.second > kMaxIdle; });
-  if (!idle_.empty()) {
-    Lease lease(idle_.back().first.release(), {this});
-    idle_.pop_back();
-    return lease;
-  }
-  lock.unlock();
-  try {
-    return {new MysqlConnection(settings_, kStatementTimeout), {this}};
-  } catch (const std::runtime_error& error) {
-    Return(nullptr);
-    throw MysqlError(error.what());
-  }
-}
-
-void MysqlPool::DropIdle() {
-  const std::lock_guard lock(mutex_);
-  idle_.clear();
-}
-
-void MysqlPool::Return(MysqlConnection* connection) {
-  std::unique_ptr<MysqlConnection> owned(connection);
-  const std::lock_guard lock(mutex_);
-  --leased_;
-  if (owned && owned->IsIdle()) {
-    idle_.emplace_back(std::move(owned), Steady::now());
-  } else {
-    idle_.clear();
-  }
-  returned_.notify_one();
 }
 
 }  // namespace inventoryd

@@ -1,12 +1,10 @@
 // Connections to MySQL, and the statements sent over them. Failures are thrown as MysqlError.
 #pragma once
 
-#include <atomic>
-#include <condition_variable>
-#include <mutex>
 #include <variant>
 
 #include "mysql/open.h"
+#include "util/sockets.h"
 
 namespace inventoryd {
 
@@ -42,17 +40,35 @@ struct Blob {
 // Null, a number, text, bytes or a time. It owns nothing.
 using Cell = std::variant<std::nullptr_t, int64_t, std::string_view, Blob, Time>;
 
+// Longer than the wait for a lock, so that a busy server is not taken for a dead one.
+inline constexpr std::chrono::seconds kStatementTimeout(5);
+// For work that may rightly take minutes.
+inline constexpr std::chrono::seconds kLongTimeout(600);
+
 // For one thread at a time. After a failure it is useless; closing it rolls back and frees its
 // locks.
 class MysqlConnection {
  public:
-  MysqlConnection(const MysqlSettings& settings, std::chrono::seconds timeout);
+  struct Timeouts {
+    std::chrono::seconds statement = kStatementTimeout;
+    std::chrono::seconds connect{2};
+  };
+  MysqlConnection(const MysqlSettings& settings, const Endpoint& endpoint, Timeouts timeouts);
   ~MysqlConnection();
   MysqlConnection(const MysqlConnection&) = delete;
   MysqlConnection& operator=(const MysqlConnection&) = delete;
 
+  // Comes first. Returns the name of the server's process, which no other has, before or after.
+  std::string StartSession();
+  // From any thread: makes the statement under way fail at once, and all later ones.
+  void Cut() const { socket_.Shutdown(); }
+  // For a limit finer than the library's whole seconds.
+  void Ping(std::chrono::milliseconds patience);
+
   // One round trip. Each result set goes to the next handler. Returns the rows changed in all.
   int64_t Run(std::string_view statements, std::span<const RowHandler> handlers);
+  // Runs one statement that returns no rows. Failing with one of `errors` is no failure.
+  void RunUnless(std::string_view statement, std::span<const unsigned> errors);
   // Runs a statement with placeholders, which stays prepared for the next time.
   void RunPrepared(const std::string& statement, std::span<const Cell* const> values);
   void AppendEscaped(std::string& sql, std::string_view text);
@@ -66,6 +82,7 @@ class MysqlConnection {
   void StartUse();
 
   std::unique_ptr<Handle> handle_;
+  Socket socket_;  // A second descriptor, since the library closes its own when it likes.
   std::string where_;
   bool broken_ = false;
 };
@@ -115,6 +132,9 @@ class Sql {
   std::string last_time_text_;
 };
 
+// The second in which the server started: see UUID_SHORT in its manual.
+inline constexpr const char* kServerStart = "(UUID_SHORT() >> 24 & 0xffffffff)";
+
 inline constexpr const char* kBeginSnapshot =
     "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;"
     "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY;";
@@ -125,40 +145,5 @@ inline constexpr const char* kImpatient =
     "SET wait_timeout=2,net_read_timeout=2,net_write_timeout=2;";
 inline constexpr const char* kPatient =
     "SET wait_timeout=DEFAULT,net_read_timeout=DEFAULT,net_write_timeout=DEFAULT";
-
-// Longer than the wait for a lock, so that a busy server is not taken for a dead one.
-inline constexpr std::chrono::seconds kStatementTimeout(5);
-// For work that may rightly take minutes.
-inline constexpr std::chrono::seconds kLongTimeout(600);
-
-// Thread-safe. A thread that holds a lease must not wait for another thread that needs one.
-class MysqlPool {
- public:
-  struct GiveBack {
-    MysqlPool* pool;
-    void operator()(MysqlConnection* connection) const { pool->Return(connection); }
-  };
-  using Lease = std::unique_ptr<MysqlConnection, GiveBack>;
-
-  explicit MysqlPool(MysqlSettings settings) : settings_(std::move(settings)) {}
-
-  // Throws if every connection stays busy for `patience`.
-  Lease Take(std::chrono::seconds patience = kStatementTimeout);
-  // When one connection has died, the others most likely have.
-  void DropIdle();
-  // While it is false, Take fails at once: threads that queue would each wait out a timeout.
-  void SetReachable(bool reachable) { reachable_ = reachable; }
-  const MysqlSettings& settings() const { return settings_; }
-
- private:
-  void Return(MysqlConnection* connection);
-
-  const MysqlSettings settings_;
-  std::mutex mutex_;
-  std::condition_variable returned_;
-  std::vector<std::pair<std::unique_ptr<MysqlConnection>, Steady::time_point>> idle_;
-  int leased_ = 0;
-  std::atomic<bool> reachable_ = true;
-};
 
 }  // namespace inventoryd

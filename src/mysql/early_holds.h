@@ -5,6 +5,7 @@
 
 #include <future>
 
+#include "mysql/pool.h"
 #include "mysql/rows.h"
 
 namespace inventoryd {

@@ -21,16 +21,17 @@ constexpr int64_t kEarlyHoldsWeight = 4'000;
 
 FlushLock::FlushLock(MysqlPool& pool, Wait wait, int unit) : pool_(pool), connection_(pool.Take()) {
   Sql sql(*connection_);
-  sql << kImpatient << "BEGIN;SELECT last_flow_id, " << MicrosOf{"last_flow_time"}
-      << " FROM flush_state WHERE id=1 FOR UPDATE" << (wait == Wait::kNo ? " SKIP LOCKED" : "")
-      << [&](Row& row) {
+  sql << kImpatient << "BEGIN;SELECT last_flow_id, " << MicrosOf{"log_time"}
+      << ", sealed_writes FROM flush_state WHERE id=1 FOR UPDATE"
+      << (wait == Wait::kNo ? " SKIP LOCKED" : "") << [&](Row& row) {
            held_ = true;
            log_end_ = {row.Int(), row.When()};
+           sealed_writes_ = row.Int();
          };
   if (unit == kAllUnits) {
     // Long enough for a series of such transactions not to open the units between them.
-    sql << "UPDATE journal_head SET sealed=1, generation=generation+1, sealed_until="
-           "GREATEST(sealed_until, UTC_TIMESTAMP(6) + INTERVAL 200000 MICROSECOND);";
+    sql << "UPDATE journal_head SET sealed=1, generation=generation+1, veto_until="
+           "GREATEST(veto_until, UTC_TIMESTAMP(6) + INTERVAL 200000 MICROSECOND);";
   } else if (unit != kNoUnit) {
     sql << "SELECT 1 FROM journal_head WHERE unit=" << unit << " FOR UPDATE" << [](Row&) {};
   }

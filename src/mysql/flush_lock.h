@@ -1,6 +1,7 @@
 // A transaction that holds the right to write the tables.
 #pragma once
 
+#include "mysql/pool.h"
 #include "mysql/table_writer.h"
 
 namespace inventoryd {
@@ -24,6 +25,7 @@ class FlushLock {
   const std::vector<Head>& heads() const { return heads_; }
   MysqlConnection& connection() { return *connection_; }
   const LogEnd& log_end() const { return log_end_; }
+  int64_t sealed_writes() const { return sealed_writes_; }
 
   // Flushes the oldest entries and commits. A damaged entry stops only its own unit.
   Tables::Flushed FlushStep();
@@ -51,6 +53,7 @@ class FlushLock {
   bool held_ = false;
   bool finished_ = false;
   LogEnd log_end_;
+  int64_t sealed_writes_ = 0;
   std::vector<Head> heads_;
   std::bitset<kMaxUnits> stuck_;
 };

@@ -4,36 +4,16 @@
 namespace inventoryd {
 namespace {
 
-constexpr std::chrono::seconds kPollTimeout(2);
 constexpr size_t kMaxAppendBytes = 4'000'000;  // Of SQL, in which a payload is hexadecimal.
 
 class MysqlJournal : public Journal {
  public:
-  explicit MysqlJournal(std::shared_ptr<MysqlPool> pool) : pool_(std::move(pool)) {}
+  explicit MysqlJournal(std::shared_ptr<MysqlSite> site) : site_(std::move(site)) {}
 
-  StoreState Poll() override {
-    const std::lock_guard lock(poll_mutex_);
-    while (true) {
-      const bool reused = poll_connection_.has_value();
-      const Steady::time_point asked = Steady::now();
-      try {
-        if (!reused) poll_connection_.emplace(pool_->settings(), kPollTimeout);
-        StoreState state = ReadState(*poll_connection_);
-        pool_->SetReachable(true);
-        return state;
-      } catch (const std::runtime_error& error) {
-        poll_connection_.reset();
-        pool_->DropIdle();
-        // A connection that was merely closed is no outage if a new one works.
-        if (reused && Steady::now() - asked <= kPollTimeout / 2) continue;
-        pool_->SetReachable(false);
-        throw MysqlError(error.what());
-      }
-    }
-  }
+  StoreState Poll() override { return site_->follower.Poll(ReadState); }
 
   Head ReadHead(int unit) override {
-    const MysqlPool::Lease connection = pool_->Take();
+    const MysqlPool::Lease connection = site_->pool.Take();
     Head head;
     Sql sql(*connection);
     SelectHead(sql, unit, head);
@@ -44,8 +24,9 @@ class MysqlJournal : public Journal {
   // Each transaction travels as one packet, so that a daemon cannot stall while it has the lock.
   // ROW_COUNT() must not link its statements: MariaDB sets it to -1 once the client has gone, and
   // runs the rest of the packet all the same.
-  bool Append(int unit, std::span<const JournalEntry> entries) override {
-    const MysqlPool::Lease connection = pool_->Take();
+  bool Append(int64_t term, int unit, std::span<const JournalEntry> entries) override {
+    const Steady::time_point began = Steady::now();
+    const MysqlPool::Lease connection = site_->pool.Take();
     Sql sql(*connection);
     int64_t changed = 0;
     for (const JournalEntry& entry : entries) {
@@ -56,18 +37,28 @@ class MysqlJournal : public Journal {
       sql << "UPDATE journal_head SET number=" << entry.at.number << ",entry_id=" << entry.at.id
           << ",weight=weight+" << entry.weight << " WHERE unit=" << unit
           << " AND number=" << entry.at.number - 1 << " AND entry_id=" << entry.previous_id
-          << " AND NOT sealed;INSERT INTO journal SELECT " << unit << "," << entry.at.number << ","
-          << entry.at.id << "," << entry.weight << "," << entry.payload.size()
-          << ",UTC_TIMESTAMP(6)," << Blob{entry.payload}
+          << " AND term=" << term << " AND NOT sealed;INSERT INTO journal SELECT " << unit << ","
+          << entry.at.number << "," << entry.at.id << "," << entry.weight << ","
+          << entry.payload.size() << ",UTC_TIMESTAMP(6)," << Blob{entry.payload}
           << " FROM journal_head h WHERE h.unit=" << unit << " AND h.entry_id=" << entry.at.id
           << " ON DUPLICATE KEY UPDATE journal.entry_id=journal.entry_id;";
     }
     changed += (sql << "COMMIT").Run();
-    return changed == 2 * std::ssize(entries);  // The head and a row for each.
+    if (changed != 2 * std::ssize(entries)) return false;  // The head and a row for each.
+    site_->durability.NoteCommit(term, began, std::array{Mark{unit, entries.back().at.number}});
+    return true;
   }
 
+  void Secure(int64_t term, int unit, const Position& epoch, const Position& entry) override {
+    site_->durability.AwaitCurrent(term, std::array{EntryMark(unit, epoch, entry)});
+  }
+
+  void SecureAll(int64_t term) override { site_->durability.AwaitHeartbeat(term); }
+
+  std::vector<std::string> AcceptLoss() override { return site_->follower.AcceptLoss(); }
+
   Found Find(int unit, int64_t number) override {
-    const MysqlPool::Lease connection = pool_->Take();
+    const MysqlPool::Lease connection = site_->pool.Take();
     Sql sql(*connection);
     Found found;
     sql << kHeadColumns << ", (SELECT entry_id FROM journal WHERE unit=" << unit
@@ -81,9 +72,9 @@ class MysqlJournal : public Journal {
   }
 
   void Seal(int unit, const Position& epoch, std::chrono::milliseconds hold) override {
-    const MysqlPool::Lease connection = pool_->Take();
+    const MysqlPool::Lease connection = site_->pool.Take();
     Sql sql(*connection);
-    sql << "UPDATE journal_head SET sealed=1, sealed_until=GREATEST(sealed_until, "
+    sql << "UPDATE journal_head SET sealed=1, veto_until=GREATEST(veto_until, "
            "UTC_TIMESTAMP(6) + INTERVAL "
         << hold.count() * 1000 << " MICROSECOND) WHERE unit=" << unit
         << " AND epoch_id=" << epoch.id;
@@ -91,7 +82,7 @@ class MysqlJournal : public Journal {
   }
 
   void Trim(int unit, int64_t checkpoint) override {
-    const MysqlPool::Lease connection = pool_->Take();
+    const MysqlPool::Lease connection = site_->pool.Take();
     Sql sql(*connection);
     sql << "DELETE FROM journal WHERE unit=" << unit << " AND number<=" << checkpoint
         << " AND append_time < UTC_TIMESTAMP(6) - INTERVAL 5 SECOND ORDER BY unit, number LIMIT "
@@ -101,7 +92,7 @@ class MysqlJournal : public Journal {
 
  private:
   static StoreState ReadState(MysqlConnection& connection) {
-    StoreState state;
+    StoreState state{.asked = Steady::now()};
     Sql sql(connection);
     sql << "SELECT " << MicrosOf{"UTC_TIMESTAMP(6)"} << ", last_flow_id, " << MicrosOf{"end_time"}
         << ", open_differences FROM flush_state, reconcile_state" << [&](Row& row) {
@@ -111,7 +102,7 @@ class MysqlJournal : public Journal {
              SetTime(state.last_reconcile.emplace().mutable_time(), row.When());
              state.last_reconcile->set_open_differences(row.Int());
            };
-    sql << kHeadColumns << ", " << MicrosOf{"sealed_until"}
+    sql << kHeadColumns << ", " << MicrosOf{"veto_until"}
         << ", (SELECT TIMESTAMPDIFF(MICROSECOND, append_time, UTC_TIMESTAMP(6)) FROM journal j "
            "WHERE j.unit=h.unit AND j.number=c.number+1)"
         << kHeadTables << " WHERE unit<h.units ORDER BY unit" << [&](Row& row) {
@@ -123,15 +114,13 @@ class MysqlJournal : public Journal {
     return state;
   }
 
-  const std::shared_ptr<MysqlPool> pool_;
-  std::mutex poll_mutex_;
-  std::optional<MysqlConnection> poll_connection_;
+  const std::shared_ptr<MysqlSite> site_;
 };
 
 }  // namespace
 
-std::unique_ptr<Journal> MakeJournal(std::shared_ptr<MysqlPool> pool) {
-  return std::make_unique<MysqlJournal>(std::move(pool));
+std::unique_ptr<Journal> MakeJournal(std::shared_ptr<MysqlSite> site) {
+  return std::make_unique<MysqlJournal>(std::move(site));
 }
 
 }  // namespace inventoryd

@@ -10,7 +10,7 @@
 namespace inventoryd {
 
 struct MysqlSettings {
-  Endpoint endpoint;
+  std::vector<Endpoint> members;
   std::string user;
   std::string password;
   std::string database;
@@ -22,15 +22,16 @@ struct MysqlSettings {
 MysqlSettings ParseMysqlUrl(std::string_view url);
 
 struct MysqlStores {
-  std::string store_id;
+  StoreId store_id;
   std::unique_ptr<Journal> journal;
   std::unique_ptr<Tables> tables;
   std::unique_ptr<Reports> reports;
   std::unique_ptr<Audit> audit;
 };
 
-// Checks the server's settings and runs the migrations. Throws MysqlError if trying again may help,
-// else SetupError.
-MysqlStores OpenMysql(const MysqlSettings& settings);
+// Finds the primary, checks its settings and runs the migrations. While there is none, it asks
+// `keep_waiting` after each try, and is empty once that says no. Throws SetupError.
+std::optional<MysqlStores> OpenMysql(const MysqlSettings& settings,
+                                     absl::FunctionRef<bool(const MysqlError&)> keep_waiting);
 
 }  // namespace inventoryd

@@ -39,6 +39,7 @@ Head HeadOf(Row& row) {
           .sealed = row.Int() != 0,
           .units = static_cast<int>(row.Int()),
           .generation = row.Int(),
+          .term = row.Int(),
           .checkpoint = row.Int(),
           .unflushed = row.Int()};
 }

@@ -15,8 +15,8 @@ struct Change {
 };
 
 inline constexpr const char* kHeadColumns =
-    "SELECT h.number, h.entry_id, h.epoch, h.epoch_id, h.sealed, h.units, h.generation, c.number, "
-    "h.weight - c.weight";
+    "SELECT h.number, h.entry_id, h.epoch, h.epoch_id, h.sealed, h.units, h.generation, h.term, "
+    "c.number, h.weight - c.weight";
 inline constexpr const char* kHeadTables =
     " FROM journal_head h JOIN flush_checkpoint c USING (unit)";
 Head HeadOf(Row& row);

@@ -1,13 +1,26 @@
 // The parts that OpenMysql puts together.
 #pragma once
 
-#include "mysql/connection.h"
+#include "mysql/primary/follower.h"
 
 namespace inventoryd {
 
-std::unique_ptr<Journal> MakeJournal(std::shared_ptr<MysqlPool> pool);
-std::unique_ptr<Tables> MakeTables(std::shared_ptr<MysqlPool> pool);
-std::unique_ptr<Reports> MakeReports(std::shared_ptr<MysqlPool> pool);
-std::unique_ptr<Audit> MakeAudit(std::shared_ptr<MysqlPool> pool);
+// What they share. Thread-safe.
+struct MysqlSite {
+  explicit MysqlSite(const MysqlSettings& settings)
+      : pool(settings), durability(pool), follower(settings, pool, durability) {}
+
+  // Returns once all that this connection has read of the flushed tables is durable.
+  void SecureTables(Sql& sql);
+
+  MysqlPool pool;
+  Durability durability;
+  Follower follower;
+};
+
+std::unique_ptr<Journal> MakeJournal(std::shared_ptr<MysqlSite> site);
+std::unique_ptr<Tables> MakeTables(std::shared_ptr<MysqlSite> site);
+std::unique_ptr<Reports> MakeReports(std::shared_ptr<MysqlSite> site);
+std::unique_ptr<Audit> MakeAudit(std::shared_ptr<MysqlSite> site);
 
 }  // namespace inventoryd

@@ -260,7 +260,7 @@ void TableWriter::Write(Sql& sql, Records records) {
   log_.Send(sql);
   WriteRecords(sql, changes_, records);
   sql << "UPDATE flush_state SET last_flow_id=" << log_.end().flow_id
-      << ",last_flow_time=" << log_.end().time << ";";
+      << ",log_time=" << log_.end().time << ";";
 }
 
 }  // namespace inventoryd

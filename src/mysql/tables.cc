@@ -34,30 +34,41 @@ void FlushOrFail(FlushLock& lock, int unit) {
   if (unit >= 0 ? lock.IsStuck(unit) : flushed.weight == 0) throw MysqlError(flushed.faults.at(0));
 }
 
-// Serials rise in commit order: see the flush lock and EarlyHolds.
-NewHolds RunNewHolds(Sql& sql, int64_t cursor, AddId add, const char* and_then = "") {
+// Serials rise in commit order: see the flush lock and EarlyHolds. Those that a term lost are given
+// out again in the next.
+NewHolds RunNewHolds(Sql& sql, HoldCursor cursor, int64_t term, AddId add) {
+  if (cursor.term != term) {
+    int64_t kept = 0;
+    sql << "SELECT last_serial FROM term WHERE previous=" << cursor.term
+        << [&](Row& row) { kept = row.Int(); };
+    sql.Run();
+    cursor = {term, std::min(cursor.serial, kept)};
+  }
   int count = 0;
   sql << "SELECT serial, reservation_id FROM reservation FORCE INDEX (PRIMARY) WHERE serial>"
-      << cursor << " ORDER BY serial LIMIT " << kIdsAtOnce << [&](Row& row) {
-           cursor = row.Int();
+      << cursor.serial << " ORDER BY serial LIMIT " << kIdsAtOnce << [&](Row& row) {
+           cursor.serial = row.Int();
            add(row.Text());
            ++count;
          };
-  (sql << and_then).Run();
+  sql.Run();
   return {cursor, count < kIdsAtOnce};
 }
 
 class MysqlSealedTx : public SealedTx {
  public:
-  MysqlSealedTx(MysqlPool& pool, Turnstile& turnstile, int unit) : turn_(turnstile), unit_(unit) {
+  MysqlSealedTx(MysqlSite& site, Turnstile& turnstile, int unit)
+      : durability_(site.durability), turn_(turnstile), unit_(unit) {
     const auto is_flushed = [](const Head& head) { return head.checkpoint == head.last.number; };
     while (true) {
       lock_.reset();
-      lock_.emplace(pool, FlushLock::Wait::kYes, unit);
+      lock_.emplace(site.pool, FlushLock::Wait::kYes, unit);
       const std::vector<Head>& heads = lock_->heads();
       const bool in_use = unit >= 0 && unit < std::ssize(heads);
-      head_ =
-          in_use ? heads[unit] : Head{.units = heads[0].units, .generation = heads[0].generation};
+      head_ = in_use ? heads[unit]
+                     : Head{.units = heads[0].units,
+                            .generation = heads[0].generation,
+                            .term = heads[0].term};
       if (unit >= 0 ? !head_.sealed || is_flushed(head_) : std::ranges::all_of(heads, is_flushed)) {
         return;
       }
@@ -74,9 +85,9 @@ class MysqlSealedTx : public SealedTx {
     load.Into(scope(), view);
   }
 
-  NewHolds ReadNewHolds(int64_t cursor, AddId add) override {
+  NewHolds ReadNewHolds(HoldCursor cursor, AddId add) override {
     Sql sql(lock_->connection());
-    return RunNewHolds(sql, cursor, add);
+    return RunNewHolds(sql, cursor, head_.term, add);
   }
 
   void Commit(const stored::Entry* change) override {
@@ -88,13 +99,13 @@ class MysqlSealedTx : public SealedTx {
       writer.DeductConditionally();
       writer.Write(sql);
     }
-    lock_->Commit(sql);
+    Finish(sql, /*writes=*/change != nullptr);
   }
 
   // No row moves: see Buckets.
   void SetUnits(int units) override {
     Sql sql(lock_->connection());
-    lock_->Commit(sql << "UPDATE journal_head SET units=" << units << ";");
+    Finish(sql << "UPDATE journal_head SET units=" << units << ";", /*writes=*/true);
   }
 
   void Rebuild(std::span<const std::string> skus, LevelSums sums, int64_t flow_id,
@@ -106,7 +117,7 @@ class MysqlSealedTx : public SealedTx {
     TableWriter writer(lock_->connection(), head_.units, lock_->log_end(), changes);
     writer.Replace(skus, sums);
     writer.Write(sql);
-    lock_->Commit(sql);
+    Finish(sql, /*writes=*/true);
   }
 
   void Open(int64_t above) {
@@ -115,7 +126,7 @@ class MysqlSealedTx : public SealedTx {
     Sql sql(lock_->connection());
     sql << "UPDATE journal_head SET sealed=0,number=" << number << ",epoch=" << number
         << ",entry_id=" << id << ",epoch_id=" << id << " WHERE unit=" << unit_
-        << " AND unit<units AND sealed_until<=UTC_TIMESTAMP(6);UPDATE flush_checkpoint SET number="
+        << " AND unit<units AND veto_until<=UTC_TIMESTAMP(6);UPDATE flush_checkpoint SET number="
         << "(SELECT number FROM journal_head WHERE unit=" << unit_ << ") WHERE unit=" << unit_
         << ";";
     lock_->Commit(sql);
@@ -124,6 +135,19 @@ class MysqlSealedTx : public SealedTx {
  private:
   Scope scope() const { return unit_ >= 0 ? head_.ScopeOf(unit_) : Scope{}; }
 
+  void Finish(Sql& sql, bool writes) {
+    const Steady::time_point began = Steady::now();
+    std::vector<Mark> seen{{kSealedWritesMark, lock_->sealed_writes() + (writes ? 1 : 0)}};
+    for (int unit = 0; const Head& head : lock_->heads()) {
+      seen.push_back(EntryMark(unit++, head.epoch, head.last));
+    }
+    if (writes) sql << "UPDATE flush_state SET sealed_writes=sealed_writes+1;";
+    lock_->Commit(sql);
+    if (writes) durability_.NoteCommit(head_.term, began, seen);
+    durability_.AwaitCurrent(head_.term, seen);
+  }
+
+  Durability& durability_;
   const std::lock_guard<Turnstile> turn_;
   const int unit_;
   std::optional<FlushLock> lock_;
@@ -133,11 +157,11 @@ class MysqlSealedTx : public SealedTx {
 
 class MysqlTables : public Tables {
  public:
-  explicit MysqlTables(std::shared_ptr<MysqlPool> pool) : pool_(std::move(pool)) {}
+  explicit MysqlTables(std::shared_ptr<MysqlSite> site) : site_(std::move(site)) {}
 
   Head LookUp(const Scope& scope, const Position& epoch, std::span<const Key> keys,
               View& view) override {
-    const MysqlPool::Lease connection = pool_->Take();
+    const MysqlPool::Lease connection = site_->pool.Take();
     Head head;
     Sql sql(*connection);
     SelectHead(sql << kBeginSnapshot, scope.unit, head);
@@ -150,7 +174,7 @@ class MysqlTables : public Tables {
 
   Flushed FlushSome() override {
     const std::lock_guard turn(turnstile_);
-    FlushLock lock(*pool_, FlushLock::Wait::kNo, FlushLock::kNoUnit);
+    FlushLock lock(site_->pool, FlushLock::Wait::kNo, FlushLock::kNoUnit);
     return lock.held() ? lock.FlushStep() : Flushed{};
   }
 
@@ -164,32 +188,35 @@ class MysqlTables : public Tables {
     };
     for (bool done = reached(goal); !done;) {
       const std::lock_guard turn(turnstile_);
-      FlushLock lock(*pool_, FlushLock::Wait::kYes, FlushLock::kNoUnit);
+      FlushLock lock(site_->pool, FlushLock::Wait::kYes, FlushLock::kNoUnit);
       done = reached(lock.heads());
       if (!done) FlushOrFail(lock, FlushLock::kNoUnit);
     }
   }
 
   std::unique_ptr<SealedTx> LockUnit(int unit) override {
-    return std::make_unique<MysqlSealedTx>(*pool_, turnstile_, unit);
+    return std::make_unique<MysqlSealedTx>(*site_, turnstile_, unit);
   }
 
   std::unique_ptr<SealedTx> LockAllUnits() override { return LockUnit(FlushLock::kAllUnits); }
 
   void Open(int unit, int64_t above) override {
-    MysqlSealedTx sealed(*pool_, turnstile_, unit);
+    MysqlSealedTx sealed(*site_, turnstile_, unit);
     if (sealed.head().sealed) sealed.Open(above);
   }
 
-  NewHolds ReadNewHolds(int64_t cursor, AddId add, std::vector<Head>& heads) override {
-    const MysqlPool::Lease connection = pool_->Take();
+  NewHolds ReadNewHolds(HoldCursor cursor, AddId add, std::vector<Head>& heads) override {
+    const MysqlPool::Lease connection = site_->pool.Take();
     Sql sql(*connection);
     SelectHeads(sql << kBeginSnapshot, heads);
-    return RunNewHolds(sql, cursor, add, "COMMIT");
+    sql.Run();
+    const NewHolds holds = RunNewHolds(sql, cursor, heads.at(0).term, add);
+    (sql << "COMMIT").Run();
+    return holds;
   }
 
   std::vector<std::string> ReadOverdue(int64_t sweeper, std::string& cursor) override {
-    const MysqlPool::Lease connection = pool_->Take();
+    const MysqlPool::Lease connection = site_->pool.Take();
     Time now;
     Time created_after;
     Sql sql(*connection);
@@ -220,7 +247,7 @@ class MysqlTables : public Tables {
   }
 
   void StartGrace(std::chrono::seconds grace) override {
-    const MysqlPool::Lease connection = pool_->Take();
+    const MysqlPool::Lease connection = site_->pool.Take();
     Sql sql(*connection);
     sql << "UPDATE service_state SET outage_end=UTC_TIMESTAMP(6),grace_end=GREATEST(grace_end, "
         << "UTC_TIMESTAMP(6) + INTERVAL " << grace.count() << " SECOND)";
@@ -229,7 +256,7 @@ class MysqlTables : public Tables {
 
  private:
   std::vector<Head> ReadHeads() {
-    const MysqlPool::Lease connection = pool_->Take();
+    const MysqlPool::Lease connection = site_->pool.Take();
     std::vector<Head> heads;
     Sql sql(*connection);
     SelectHeads(sql, heads);
@@ -237,14 +264,14 @@ class MysqlTables : public Tables {
     return heads;
   }
 
-  const std::shared_ptr<MysqlPool> pool_;
+  const std::shared_ptr<MysqlSite> site_;
   Turnstile turnstile_;
 };
 
 }  // namespace
 
-std::unique_ptr<Tables> MakeTables(std::shared_ptr<MysqlPool> pool) {
-  return std::make_unique<MysqlTables>(std::move(pool));
+std::unique_ptr<Tables> MakeTables(std::shared_ptr<MysqlSite> site) {
+  return std::make_unique<MysqlTables>(std::move(site));
 }
 
 }  // namespace inventoryd

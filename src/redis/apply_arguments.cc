@@ -100,6 +100,7 @@ void ApplyArguments::Encode(const Proposal& proposal) {
   EncodeGuards(tx);
   const size_t droppable = writes ? EncodeWrites(*proposal.change, entry_id) : 0;
 
+  AppendNumber(request_, proposal.term);
   AppendNumber(request_, proposal.epoch.number);
   AppendRaw(request_, proposal.epoch.id);
   AppendRaw(request_, entry_id);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/time.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #ifdef INVENTORYD_REDIS_TLS
@@ -22,22 +23,46 @@ RedisTls MakeRedisTls(const RedisSettings& settings) {
                                              : SSL_CTX_load_verify_locations(
                                                    tls.get(), settings.tls_ca.c_str(), nullptr);
   if (loaded != 1) throw SetupError("redis-tls-ca: the file holds no certificate");
+  if (!settings.tls_cert.empty() &&
+      (SSL_CTX_use_certificate_chain_file(tls.get(), settings.tls_cert.c_str()) != 1 ||
+       SSL_CTX_use_PrivateKey_file(tls.get(), settings.tls_key.c_str(), SSL_FILETYPE_PEM) != 1 ||
+       SSL_CTX_check_private_key(tls.get()) != 1)) {
+    throw SetupError("redis-tls-cert and redis-tls-key are not a certificate and its key");
+  }
   SSL_CTX_set_min_proto_version(tls.get(), TLS1_2_VERSION);
   SSL_CTX_set_verify(tls.get(), SSL_VERIFY_PEER, nullptr);
   return tls;
 }
 
-// hiredis's own TLS context would not check the host's name.
-static bool StartTls(redisContext* context, const RedisTls& tls, const std::string& host) {
+static bool IsValidFor(X509* certificate, const std::string& host) {
+  return X509_check_ip_asc(certificate, host.c_str(), 0) == 1 ||
+         X509_check_host(certificate, host.data(), host.size(), 0, nullptr) == 1;
+}
+
+// hiredis's own TLS context would not check the host's name. Sentinel and Cluster announce bare
+// addresses, which certificates seldom list, so a name from the URL will do for those.
+void RedisConnection::StartTls(const RedisSettings& settings, const RedisTls& tls) {
   SSL* session = SSL_new(tls.get());
-  if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), host.c_str()) != 1) {
-    SSL_set1_host(session, host.c_str());
+  const std::unique_ptr<ASN1_OCTET_STRING, decltype(&ASN1_OCTET_STRING_free)> address(
+      a2i_IPADDRESS(endpoint_.host.c_str()), ASN1_OCTET_STRING_free);
+  if (!address) {
     SSL_ctrl(session, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name,
-             const_cast<char*>(host.c_str()));
+             endpoint_.host.data());
   }
-  if (redisInitiateSSL(context, session) == REDIS_OK) return true;
-  SSL_free(session);
-  return false;
+  if (redisInitiateSSL(context_.get(), session) != REDIS_OK) {
+    SSL_free(session);
+    Fail(context_->errstr);
+  }
+  // hiredis also says OK if the handshake merely timed out.
+  if (SSL_is_init_finished(session) != 1) Fail("no answer in time");
+  X509* certificate = SSL_get0_peer_certificate(session);
+  const auto names_it = [&](const Endpoint& it) { return IsValidFor(certificate, it.host); };
+  const auto& listed = settings.endpoints;
+  const bool is_announced = std::ranges::find(listed, endpoint_) == listed.end();
+  if (certificate == nullptr ||
+      !(names_it(endpoint_) || (is_announced && std::ranges::any_of(listed, names_it)))) {
+    Fail("its certificate is for another host");
+  }
 }
 
 #else
@@ -47,9 +72,8 @@ RedisTls MakeRedisTls(const RedisSettings& settings) {
   return nullptr;
 }
 
-static bool StartTls(redisContext* /*context*/, const RedisTls& /*tls*/,
-                     const std::string& /*host*/) {
-  return false;
+void RedisConnection::StartTls(const RedisSettings& /*settings*/, const RedisTls& /*tls*/) {
+  Fail("this build has no TLS");
 }
 
 #endif
@@ -59,17 +83,18 @@ const redisReply& ItemOf(const redisReply& reply, size_t index) {
   return *reply.element[index];
 }
 
-RedisConnection::RedisConnection(Endpoint endpoint, std::chrono::milliseconds timeout,
+RedisConnection::RedisConnection(Endpoint endpoint, const RedisSettings& settings,
                                  const RedisTls& tls)
     : endpoint_(std::move(endpoint)) {
+  const std::chrono::milliseconds timeout = settings.timeout;
   const timeval limit{timeout.count() / 1000, timeout.count() % 1000 * 1000};
   context_.reset(redisConnectWithTimeout(endpoint_.host.c_str(), endpoint_.port, limit));
   if (!context_) Fail("out of memory");
   // The first limit covers only connecting.
-  if (context_->err != 0 || redisSetTimeout(context_.get(), limit) != REDIS_OK ||
-      (tls && !StartTls(context_.get(), tls, endpoint_.host))) {
+  if (context_->err != 0 || redisSetTimeout(context_.get(), limit) != REDIS_OK) {
     Fail(context_->errstr);
   }
+  if (tls) StartTls(settings, tls);
 }
 
 RedisReply RedisConnection::Try(RedisCommand command) {

@@ -33,7 +33,7 @@ const redisReply& ItemOf(const redisReply& reply, size_t index);
 // After an error it must not be used again: a late reply would answer the wrong command.
 class RedisConnection {
  public:
-  RedisConnection(Endpoint endpoint, std::chrono::milliseconds timeout, const RedisTls& tls);
+  RedisConnection(Endpoint endpoint, const RedisSettings& settings, const RedisTls& tls);
 
   // Returns a server's error as a reply.
   RedisReply Try(RedisCommand command);
@@ -47,6 +47,8 @@ class RedisConnection {
   struct FreeContext {
     void operator()(redisContext* context) const { redisFree(context); }
   };
+
+  void StartTls(const RedisSettings& settings, const RedisTls& tls);
 
   Endpoint endpoint_;
   std::unique_ptr<redisContext, FreeContext> context_;

@@ -14,7 +14,9 @@ struct RedisSettings {
   std::string password;
   int database = 0;
   bool tls = false;
-  std::string tls_ca;
+  std::string tls_ca;  // These three name files.
+  std::string tls_cert;
+  std::string tls_key;
   std::chrono::milliseconds timeout{400};
 };
 
@@ -22,7 +24,7 @@ struct RedisSettings {
 RedisSettings ParseRedisUrl(std::string_view url);
 
 // Connects to nothing yet. Throws SetupError if TLS cannot be set up.
-LiveStoreFactory MakeRedisStores(const RedisSettings& settings, const std::string& store_id);
+LiveStoreFactory MakeRedisStores(const RedisSettings& settings, const StoreId& store_id);
 
 // The name of a unit's hash.
 std::string UnitKey(const std::string& store_id, int unit);

@@ -49,10 +49,13 @@ void Adopt(std::string_view key, const redisReply& value, View& view) {
 
 class RedisStore : public LiveStore {
  public:
-  RedisStore(std::shared_ptr<RedisSite> site, std::string key)
-      : router_(std::move(site)), key_(std::move(key)) {}
+  RedisStore(std::shared_ptr<RedisSite> site, StoreId store_id, int unit)
+      : router_(std::move(site)), store_id_(std::move(store_id)), unit_(unit) {
+    FollowStoreId();
+  }
 
   Verdict Apply(const Proposal& proposal, View& view) override {
+    FollowStoreId();
     arguments_.Encode(proposal);
     command_ = {"EVALSHA",
                 "",
@@ -87,6 +90,7 @@ class RedisStore : public LiveStore {
   }
 
   Loaded Load(const Position& epoch, std::span<const Key> keys, View& view) override {
+    FollowStoreId();
     command_ = {"HMGET", key_, "H"};
     command_.insert(command_.end(), keys.begin(), keys.end());
     const RedisReply reply = router_.Run(command_);
@@ -107,6 +111,10 @@ class RedisStore : public LiveStore {
   }
 
   int64_t Discard(int64_t sealed_epoch) override {
+    if (const std::string left_behind = FollowStoreId(); !left_behind.empty()) {
+      command_ = {"UNLINK", left_behind};
+      router_.Run(command_);
+    }
     const std::string epoch = std::to_string(sealed_epoch);
     command_ = {"EVALSHA", "", "1", key_, epoch};
     return router_.Run(command_, kProbeScript)->integer;
@@ -121,6 +129,14 @@ class RedisStore : public LiveStore {
   std::string node() const override { return router_.node(); }
 
  private:
+  // Returns the key that it had, if that has changed.
+  std::string FollowStoreId() {
+    std::string now = store_id_();
+    if (now == key_id_) return "";
+    key_id_ = std::move(now);
+    return std::exchange(key_, UnitKey(key_id_, unit_));
+  }
+
   static bool AdoptApplied(const Proposal& proposal, const redisReply& counters, View& view) {
     bool as_planned = true;
     size_t index = 0;
@@ -155,16 +171,19 @@ class RedisStore : public LiveStore {
   }
 
   RedisRouter router_;
-  const std::string key_;
+  const StoreId store_id_;
+  const int unit_;
+  std::string key_id_;
+  std::string key_;
   std::vector<std::string_view> command_;
   ApplyArguments arguments_;
 };
 
 }  // namespace
 
-LiveStoreFactory MakeRedisStores(const RedisSettings& settings, const std::string& store_id) {
+LiveStoreFactory MakeRedisStores(const RedisSettings& settings, const StoreId& store_id) {
   return [site = std::make_shared<RedisSite>(settings), store_id](int unit) {
-    return std::make_unique<RedisStore>(site, UnitKey(store_id, unit));
+    return std::make_unique<RedisStore>(site, store_id, unit);
   };
 }
 

@@ -1,5 +1,7 @@
 #include "redis/router.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace inventoryd {
@@ -48,7 +50,7 @@ void RedisSite::Demote(const Endpoint& node) {
 
 RedisConnection RedisRouter::Connect(const Endpoint& node) const {
   const RedisSettings& settings = site_->settings();
-  RedisConnection connection(node, settings.timeout, site_->tls());
+  RedisConnection connection(node, settings, site_->tls());
   connection.LogIn(settings.user, settings.password);
   if (settings.database != 0) connection.Run({"SELECT", std::to_string(settings.database)});
   return connection;
@@ -56,14 +58,17 @@ RedisConnection RedisRouter::Connect(const Endpoint& node) const {
 
 RedisConnection RedisRouter::ConnectToPrimary(const Endpoint& sentinel) const {
   const RedisSettings& settings = site_->settings();
-  RedisConnection asked(sentinel, settings.timeout, site_->tls());
+  RedisConnection asked(sentinel, settings, site_->tls());
   asked.LogIn("", settings.sentinel_password);
   const RedisReply address =
       asked.Run({"SENTINEL", "GET-MASTER-ADDR-BY-NAME", settings.sentinel_name});
   if (ItemsOf(*address).empty()) asked.Fail("it knows no primary named " + settings.sentinel_name);
-  // No ROLE check: a replica refuses the first write, and the chain rejects its stale reads.
-  return Connect({std::string(TextOf(ItemOf(*address, 0))),
-                  std::atoi(std::string(TextOf(ItemOf(*address, 1))).c_str())});
+  RedisConnection named = Connect({std::string(TextOf(ItemOf(*address, 0))),
+                                   std::atoi(std::string(TextOf(ItemOf(*address, 1))).c_str())});
+  if (TextOf(ItemOf(*named.Run({"ROLE"}), 0)) != "master") {
+    named.Fail(fmt::format("it is no primary, although Sentinel {} says so", sentinel.ToString()));
+  }
+  return named;
 }
 
 void RedisRouter::LearnCluster(RedisConnection& connection) const {
@@ -78,10 +83,11 @@ void RedisRouter::LearnCluster(RedisConnection& connection) const {
   }
 }
 
-RedisConnection RedisRouter::ConnectToAny() const {
+RedisConnection RedisRouter::ConnectToAny() {
   const std::vector<Endpoint> seeds = site_->Seeds();
   for (size_t index = 0;; ++index) {
     try {
+      seed_ = seeds[index];
       if (!site_->settings().sentinel_name.empty()) return ConnectToPrimary(seeds[index]);
       RedisConnection connection = Connect(seeds[index]);
       LearnCluster(connection);
@@ -99,7 +105,9 @@ RedisReply RedisRouter::Run(std::vector<std::string_view>& command, std::string_
   try {
     return Route(command, script);
   } catch (const RedisError&) {
-    if (connection_) site_->Demote(connection_->endpoint());
+    // A Sentinel that names a server which fails may be the only one that still does.
+    if (connection_)
+      site_->Demote(site_->settings().sentinel_name.empty() ? connection_->endpoint() : seed_);
     Disconnect();
     throw;
   }

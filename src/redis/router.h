@@ -42,11 +42,12 @@ class RedisRouter {
   RedisReply Route(std::vector<std::string_view>& command, std::string_view script);
   RedisConnection Connect(const Endpoint& node) const;
   RedisConnection ConnectToPrimary(const Endpoint& sentinel) const;
-  RedisConnection ConnectToAny() const;
+  RedisConnection ConnectToAny();
   void LearnCluster(RedisConnection& connection) const;
 
   std::shared_ptr<RedisSite> site_;
   std::optional<RedisConnection> connection_;
+  Endpoint seed_;  // The one that led to the connection.
   Steady::time_point last_used_;
   std::string node_;
   ViewMap<std::string> digests_;

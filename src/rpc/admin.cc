@@ -11,18 +11,20 @@ using HealthRequest = grpc::health::v1::HealthCheckRequest;
 using HealthResponse = grpc::health::v1::HealthCheckResponse;
 using ServingStatus = HealthResponse::ServingStatus;
 
-ServingStatus HealthOf(const std::string& service, const Monitor& monitor, bool draining) {
+ServingStatus HealthOf(const std::string& service, Monitor& monitor, bool draining) {
   bool serving = monitor.mysql_up();
   if (service == "redis") {
     const std::shared_ptr<const StoreState> state = monitor.state();
     serving = std::ranges::none_of(state->units, [](const auto& it) { return it.head.sealed; });
+  } else if (service == "flush") {
+    serving = serving && !monitor.health().flush_stuck();
   } else if (service != "mysql") {
     const auto* pool = google::protobuf::DescriptorPool::generated_pool();
     if (!service.empty() &&
         !(service.starts_with("inventory.") && pool->FindServiceByName(service) != nullptr)) {
       return HealthResponse::SERVICE_UNKNOWN;
     }
-    serving = serving && !draining;
+    serving = monitor.health().write_fault().empty() && !draining;
   }
   return serving ? HealthResponse::SERVING : HealthResponse::NOT_SERVING;
 }
@@ -54,6 +56,7 @@ Api::Api(Engine& engine, Tables& tables, Reports& reports, Reconciler& reconcile
       version_(std::move(version)) {
   AddOperations();
   AddLists();
+  AddFlowFeed();
   AddAdmin();
   AddHealth();
 }
@@ -63,9 +66,12 @@ void Api::FillStatus(v1::GetStatusResponse& status) {
   status.set_version(version_);
   status.set_mysql_reachable(engine_.monitor().mysql_up());
   for (std::string& alert : engine_.signals().alerts.Open()) status.add_alerts(std::move(alert));
-  if (const auto state = engine_.monitor().state(); state->last_reconcile) {
-    *status.mutable_last_reconcile() = *state->last_reconcile;
-  }
+  status.set_write_fault(engine_.monitor().health().write_fault());
+  status.set_flush_stuck(engine_.monitor().health().flush_stuck());
+  const std::shared_ptr<const StoreState> state = engine_.monitor().state();
+  status.set_mysql_primary(state->primary);
+  status.set_replication(state->replication);
+  if (state->last_reconcile) *status.mutable_last_reconcile() = *state->last_reconcile;
   stats_.AddTo(*status.mutable_traffic());
   status.mutable_traffic()->set_borrow_waits(engine_.signals().borrow_waits);
 }
@@ -90,6 +96,13 @@ void Api::AddAdmin() {
         engine_.SetUnits(request.units());
         return nullptr;
       });
+  Add<v1::AcceptLossRequest>(kAdminRole).unary = [this](Exchange& exchange) {
+    queries_.Run(exchange, [this, &exchange] {
+      auto& response = static_cast<v1::AcceptLossResponse&>(*exchange.response);
+      for (std::string& loss : engine_.AcceptLoss()) response.add_losses(std::move(loss));
+      exchange.Reply(response);
+    });
+  };
   AddQuery<v1::GetBucketsRequest, v1::GetBucketsResponse>(
       kReadRole, queries_, [this](const auto& request, auto& response, Exchange& exchange) {
         return reports_.ReadBuckets(request.sku(), response)

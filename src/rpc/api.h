@@ -66,6 +66,9 @@ class Api {
   void AddList();
   void AddLists();
 
+  // flow_feed.cc
+  void AddFlowFeed();
+
   // admin.cc
   void AddAdmin();
   void AddHealth();

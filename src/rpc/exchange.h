@@ -12,7 +12,7 @@ namespace inventoryd {
 // It ends with exactly one Reply or Refuse, from any thread, and is gone afterwards.
 class Exchange : public Call {
  public:
-  virtual void Reply(const Message& response) = 0;
+  virtual void Reply(Message& response) = 0;
   virtual void Refuse(const v1::Refusal& refusal) = 0;
   void Refuse(v1::Reason reason, std::string message) {
     Refuse(*MakeRefusal(arena, reason, std::move(message)));
@@ -29,7 +29,7 @@ class Exchange : public Call {
 class Feed {
  public:
   virtual ~Feed() = default;
-  // False if there is nothing to send yet. It may block briefly.
+  // False if there is nothing to send yet. It may block briefly. Throws StaleCursor.
   virtual bool Next(Message& response) = 0;
 };
 
@@ -40,6 +40,9 @@ struct Handler {
   // One of these. Neither may block.
   std::function<void(Exchange&)> unary;
   std::function<std::unique_ptr<Feed>(const Message& request)> stream;
+  // Makes a response fit so many bytes. Where there is no way to, a longer one is refused, so a
+  // write must have one or stay short.
+  std::function<void(Message& response, size_t bytes)> abridge;
   // It goes through the engine's queues, so it is refused while they are full.
   bool queued = false;
 };

@@ -1,6 +1,5 @@
-// Paged lists and the flow feed.
+// Paged lists.
 #include <absl/strings/escaping.h>
-#include <absl/strings/numbers.h>
 
 #include "rpc/api.h"
 
@@ -38,52 +37,6 @@ std::optional<std::string> ReadToken(const std::string& filters, const std::stri
   return std::string(checked->substr(filters.size()));
 }
 
-std::optional<int64_t> ReadFlowCursor(const std::string& cursor) {
-  int64_t flow_id = 0;
-  if (!cursor.empty() && (!absl::SimpleAtoi(cursor, &flow_id) || flow_id < 0)) return {};
-  return flow_id;
-}
-
-// It holds one page at most, so a slow watcher costs no more than that.
-class FlowFeed : public Feed {
- public:
-  FlowFeed(const v1::WatchFlowsRequest& request, Monitor& monitor, Tables& tables, Reports& reports)
-      : monitor_(monitor), tables_(tables), reports_(reports) {
-    if (!request.from_now()) last_sent_ = ReadFlowCursor(request.cursor());
-  }
-
-  bool Next(Message& message) override {
-    auto& response = static_cast<v1::WatchFlowsResponse&>(message);
-    if (!monitor_.mysql_up()) return false;
-    try {
-      if (!last_sent_) {
-        tables_.FlushAll();  // So that "now" is after every write that was acknowledged.
-        monitor_.Refresh();
-        if (!monitor_.mysql_up()) return false;
-        last_sent_ = monitor_.state()->last_flow_id;
-      }
-      if (*last_sent_ < monitor_.state()->last_flow_id) {
-        v1::ListFlowsResponse page;
-        reports_.List({}, {kMaxPageSize, std::to_string(*last_sent_)}, page);
-        response.mutable_flows()->Swap(page.mutable_flows());
-      }
-    } catch (const MysqlError&) {
-      return false;  // The feed waits out an outage.
-    }
-    if (!response.flows().empty())
-      last_sent_ = ReadFlowCursor(response.flows().rbegin()->flow_id());
-    response.set_cursor(std::to_string(*last_sent_));
-    return !std::exchange(greeted_, true) || !response.flows().empty();
-  }
-
- private:
-  Monitor& monitor_;
-  Tables& tables_;
-  Reports& reports_;
-  std::optional<int64_t> last_sent_;
-  bool greeted_ = false;
-};
-
 }  // namespace
 
 template <class ListRequest, class Response>
@@ -110,16 +63,6 @@ void Api::AddLists() {
   AddList<v1::ListReservationsRequest, v1::ListReservationsResponse>();
   AddList<v1::ListTransfersRequest, v1::ListTransfersResponse>();
   AddList<v1::ListWarehousesRequest, v1::ListWarehousesResponse>();
-
-  Handler& watch = Add<v1::WatchFlowsRequest>(kReadRole);
-  watch.validate = [](const Message& message) {
-    const auto& request = static_cast<const v1::WatchFlowsRequest&>(message);
-    return ReadFlowCursor(request.cursor()) ? Validate(request) : "cursor is not one of this feed";
-  };
-  watch.stream = [this](const Message& request) {
-    return std::make_unique<FlowFeed>(static_cast<const v1::WatchFlowsRequest&>(request),
-                                      engine_.monitor(), tables_, reports_);
-  };
 }
 
 }  // namespace inventoryd

@@ -21,6 +21,8 @@ grpc::StatusCode CodeOf(v1::Reason reason) {
     case v1::REASON_STALE_COUNT:
     case v1::REASON_STALE_VERSION:
       return grpc::ABORTED;
+    case v1::REASON_STALE_CURSOR:
+      return grpc::OUT_OF_RANGE;
     case v1::REASON_UNAVAILABLE:
       return grpc::UNAVAILABLE;
     case v1::REASON_DAMAGED_DATA:
@@ -107,8 +109,8 @@ v1::Refusal* Method::Parse(grpc::ByteBuffer& bytes, Message& request, Arena* are
   return fault.empty() ? nullptr : MakeRefusal(arena, v1::REASON_INVALID_REQUEST, std::move(fault));
 }
 
-grpc::ByteBuffer ToBytes(const Message& message) {
-  grpc_slice bytes = grpc_slice_malloc(message.ByteSizeLong());
+grpc::ByteBuffer ToBytes(const Message& message, size_t size) {
+  grpc_slice bytes = grpc_slice_malloc(size);
   message.SerializeWithCachedSizesToArray(GRPC_SLICE_START_PTR(bytes));
   const grpc::Slice slice(bytes, grpc::Slice::STEAL_REF);
   return {&slice, 1};

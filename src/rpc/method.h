@@ -73,7 +73,8 @@ struct Method {
   v1::Refusal* Parse(grpc::ByteBuffer& bytes, Message& request, Arena* arena) const;
 };
 
-grpc::ByteBuffer ToBytes(const Message& message);
+// `size` is from the message's latest ByteSizeLong.
+grpc::ByteBuffer ToBytes(const Message& message, size_t size);
 grpc::Status ToStatus(const v1::Refusal& refusal);
 
 // Waits for the method's next call. That call waits for the one after it, and deletes itself.

@@ -5,7 +5,7 @@ namespace inventoryd {
 namespace {
 
 // Puts an outcome's message, which shares the response's arena, in its place without a copy.
-const Message& Assemble(const Outcome& outcome, Message& empty) {
+Message& Assemble(const Outcome& outcome, Message& empty) {
   using google::protobuf::FieldDescriptor;
   const google::protobuf::Descriptor* type = empty.GetDescriptor();
   const google::protobuf::Descriptor* given =
@@ -37,6 +37,23 @@ Operation OperationOf(const v1::Operation& given, Arena* arena) {
   if (given.has_release()) return Checked(given.release(), arena);
   return {.outcome = MakeRefusal(arena, v1::REASON_INVALID_REQUEST,
                                  "the operation is not a freeze, a confirm or a release")};
+}
+
+// Results may share a reservation, so each gets a copy of its own.
+void AbridgeBatch(Message& message, size_t limit) {
+  auto& response = static_cast<v1::BatchResponse&>(message);
+  size_t bytes = response.ByteSizeLong();
+  auto& results = *response.mutable_results();
+  for (auto result = results.rbegin(); result != results.rend() && bytes > limit; ++result) {
+    if (!result->has_reservation()) continue;
+    v1::Reservation* brief = New<v1::Reservation>(response.GetArena());
+    *brief = result->reservation();
+    brief->clear_allocations();
+    bytes -= result->ByteSizeLong();
+    result->unsafe_arena_set_allocated_reservation(brief);
+    result->set_abridged(true);
+    bytes += result->ByteSizeLong();
+  }
 }
 
 }  // namespace
@@ -153,7 +170,9 @@ void Api::AddOperations() {
   AddOperation<v1::AmendRequest>(kOrdersRole);
   AddOperation<v1::ShipRequest>(kOrdersRole);
   AddOperation<v1::ReturnRequest>(kOrdersRole);
-  AddOperation<v1::BatchRequest>(kOrdersRole).unary = [this](Exchange& it) { HandleBatch(it); };
+  Handler& batch = AddOperation<v1::BatchRequest>(kOrdersRole);
+  batch.unary = [this](Exchange& it) { HandleBatch(it); };
+  batch.abridge = AbridgeBatch;
   AddOperation<v1::GetReservationRequest>(kReadRole);
   AddOperation<v1::GetStockRequest>(kReadRole).unary = [this](Exchange& it) { HandleGetStock(it); };
 

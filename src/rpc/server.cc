@@ -5,6 +5,7 @@
 
 #include "grpc/health/v1/health.pb.h"
 #include "inventory/v1/inventory.pb.h"
+#include "rpc/acceptor.h"
 #include "rpc/streams.h"
 #include "store/chain.h"
 
@@ -16,6 +17,31 @@ constexpr int kMaxStreamsPerConnection = 2'048;
 // Calls that each method awaits ahead; more would only leave the cache.
 constexpr int kCallsAwaited = 16;
 constexpr std::chrono::seconds kDrainTime(8);
+constexpr size_t kMaxFlowStreams = 64;
+constexpr size_t kMaxHealthStreams = 10'000;
+
+constexpr std::chrono::seconds kHandshakeTimeout(10);
+constexpr std::chrono::seconds kPingPause(10);
+constexpr std::chrono::seconds kPingTimeout(10);
+constexpr std::chrono::seconds kLeastClientPingPause(1);
+
+void SetConnectionLimits(grpc::ServerBuilder& builder, const ServerSettings& settings) {
+  const auto set_time = [&](const char* name, std::chrono::milliseconds time) {
+    builder.AddChannelArgument(name, static_cast<int>(time.count()));
+  };
+  set_time(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, kHandshakeTimeout);
+  // Without pings, a client whose host has vanished keeps its streams for two hours.
+  set_time(GRPC_ARG_KEEPALIVE_TIME_MS, kPingPause);
+  set_time(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeout);
+  set_time(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, kLeastClientPingPause);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // A client resolves our name again only when a connection ends. Calls under way go on in the old
+  // connection for as long as they take.
+  if (settings.max_connection_age.count() > 0) {
+    set_time(GRPC_ARG_MAX_CONNECTION_AGE_MS, settings.max_connection_age);
+  }
+}
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const ServerSettings& settings) {
   if (settings.tls_certificate.empty()) return grpc::InsecureServerCredentials();
@@ -51,8 +77,12 @@ struct Server::Parts {
   std::deque<Method> methods;
   std::deque<Loop> loops;
   std::unique_ptr<grpc::Server> server;
-  Streams streams;
+  // Apart, so that neither takes the other's room, and a feed that waits for MySQL delays no
+  // health.
+  Streams flow_streams{kMaxFlowStreams};
+  Streams health_streams{kMaxHealthStreams};
   std::vector<std::jthread> threads;
+  std::optional<Acceptor> acceptor;
 };
 
 Server::Server(const ServerSettings& settings, const Handlers& handlers, QueueDelay queue_delay,
@@ -62,11 +92,18 @@ Server::Server(const ServerSettings& settings, const Handlers& handlers, QueueDe
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  builder.AddListeningPort(settings.listen.ToString(), CredentialsOf(settings));
+  std::vector<Socket> listeners = Listen(settings.listen.host, settings.listen.port);
+  if (listeners.empty()) {
+    throw SetupError(
+        fmt::format("listen: cannot serve on {}: the address is in use or not of this machine",
+                    settings.listen.ToString()));
+  }
+  auto entrance = builder.experimental().AddExternalConnectionAcceptor(
+      grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+      CredentialsOf(settings));
+  SetConnectionLimits(builder, settings);
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxStreamsPerConnection);
-  // Otherwise a second daemon on the same port would silently take some of the connections.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
   // The engine drops overdue calls itself, without a timer for each.
   builder.AddChannelArgument("grpc.enable_deadline_checking", 0);
@@ -89,31 +126,31 @@ Server::Server(const ServerSettings& settings, const Handlers& handlers, QueueDe
   const unsigned threads = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U);
   while (parts_->loops.size() < threads) parts_->loops.emplace_back(builder.AddCompletionQueue());
   parts_->server = builder.BuildAndStart();
-  if (!parts_->server) {
-    throw SetupError(
-        fmt::format("listen: cannot serve on {}: the address is in use or not of this "
-                    "machine{}",
-                    settings.listen.ToString(),
-                    settings.tls_key.empty() ? "" : ", or tls-cert or tls-key is bad"));
-  }
+  if (!parts_->server) throw SetupError("tls-cert or tls-key is bad");
   for (Loop& loop : parts_->loops) {
     for (size_t index = 0; index < parts_->methods.size(); ++index) {
-      if (streaming[index]) parts_->streams.AwaitCall(parts_->methods[index], loop.queue());
+      const Method& method = parts_->methods[index];
+      Streams& streams =
+          method.handler.role == kAnyone ? parts_->health_streams : parts_->flow_streams;
+      if (streaming[index]) streams.AwaitCall(method, loop.queue());
       for (int call = 0; call < kCallsAwaited && !streaming[index]; ++call) {
-        AwaitUnaryCall(parts_->methods[index], loop);
+        AwaitUnaryCall(method, loop);
       }
     }
     parts_->threads.emplace_back([&loop] { loop.Run(); });
   }
+  parts_->acceptor.emplace(std::move(listeners), std::move(entrance));
 }
 
 Server::~Server() {
   constexpr std::chrono::milliseconds kStep(2);
   Gate& gate = parts_->gate;
   gate.closed = true;
-  parts_->streams.EndAll();
+  parts_->flow_streams.EndAll();
+  parts_->health_streams.EndAll();
   const Steady::time_point until = Steady::now() + kDrainTime;
   while (gate.admitted > 0 && Steady::now() < until) std::this_thread::sleep_for(kStep);
+  parts_->acceptor.reset();
   // An idle client does not acknowledge a shutdown, so gRPC would wait out a longer deadline.
   parts_->server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(300));
   while (gate.live_calls > 0) std::this_thread::sleep_for(kStep);

@@ -14,6 +14,7 @@ struct ServerSettings {
   std::string tls_client_authority;
   Tokens tokens;
   int64_t max_queue = 50'000;
+  std::chrono::seconds max_connection_age{};  // Zero: none.
 };
 
 class Server {

@@ -2,13 +2,12 @@
 
 #include <grpcpp/support/async_stream.h>
 
+#include "store/reports.h"
+
 namespace inventoryd {
 namespace {
 
 constexpr std::chrono::milliseconds kPumpPause(25);
-// Health is watched without a token, so it cannot use up the room of the flow feed.
-constexpr int64_t kMaxFlowStreams = 64;
-constexpr int64_t kMaxHealthStreams = 10'000;
 
 }  // namespace
 
@@ -35,9 +34,16 @@ class Streams::Stream : public std::enable_shared_from_this<Stream> {
     if (gone_) return false;
     if (writing_) return true;
     const std::unique_ptr<Message> response(method_.response_prototype.New());
-    if (feed_->Next(*response) && !(ending && std::exchange(said_farewell_, true))) {
+    bool has_more = false;
+    try {
+      has_more = feed_->Next(*response);
+    } catch (const StaleCursor& error) {
+      End(*MakeRefusal(&arena_, v1::REASON_STALE_CURSOR, error.what()));
+      return false;
+    }
+    if (has_more && !(ending && std::exchange(said_farewell_, true))) {
       writing_ = true;
-      writer_.Write(ToBytes(*response), Then([](Stream& self, bool ok) {
+      writer_.Write(ToBytes(*response, response->ByteSizeLong()), Then([](Stream& self, bool ok) {
                       if (!ok) self.gone_ = true;
                       self.writing_ = false;
                       self.owner_.pump_.Wake();
@@ -47,8 +53,6 @@ class Streams::Stream : public std::enable_shared_from_this<Stream> {
     if (ending) End(*MakeRefusal(&arena_, v1::REASON_UNAVAILABLE, "the daemon is stopping"));
     return !ending;
   }
-
-  const Method& method() const { return method_; }
 
  private:
   struct Uncount {
@@ -104,7 +108,8 @@ class Streams::Stream : public std::enable_shared_from_this<Stream> {
   bool said_farewell_ = false;
 };
 
-Streams::Streams() : pump_(kPumpPause, [this](const std::stop_token&) { Pump(); }) {}
+Streams::Streams(size_t max_open)
+    : max_open_(max_open), pump_(kPumpPause, [this](const std::stop_token&) { Pump(); }) {}
 
 void Streams::AwaitCall(const Method& method, grpc::ServerCompletionQueue& queue) {
   std::make_shared<Stream>(*this, method, queue)->Await();
@@ -116,11 +121,8 @@ void Streams::EndAll() {
 }
 
 bool Streams::Add(std::shared_ptr<Stream> stream) {
-  const Method& method = stream->method();
   const std::lock_guard lock(mutex_);
-  const auto alike =
-      std::ranges::count_if(open_, [&](const auto& it) { return &it->method() == &method; });
-  if (alike >= (method.handler.role == kAnyone ? kMaxHealthStreams : kMaxFlowStreams)) return false;
+  if (open_.size() >= max_open_) return false;
   open_.push_back(std::move(stream));
   pump_.Wake();
   return true;

@@ -9,7 +9,7 @@ namespace inventoryd {
 // Thread-safe. It must outlive the completion queues' threads.
 class Streams {
  public:
-  Streams();
+  explicit Streams(size_t max_open);
 
   void AwaitCall(const Method& method, grpc::ServerCompletionQueue& queue);
   // Ends every stream, now and from now on, after one last response.
@@ -21,6 +21,7 @@ class Streams {
   bool Add(std::shared_ptr<Stream> stream);
   void Pump();
 
+  const size_t max_open_;
   std::atomic<bool> ending_ = false;
   std::mutex mutex_;
   std::vector<std::shared_ptr<Stream>> open_;

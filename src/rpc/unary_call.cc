@@ -1,5 +1,7 @@
 #include <grpcpp/support/async_unary_call.h>
 
+#include <charconv>
+
 #include "rpc/method.h"
 
 namespace inventoryd {
@@ -37,8 +39,19 @@ class UnaryCall final : public Event, public Exchange {
     }
   }
 
-  void Reply(const Message& message) override {
-    grpc::ByteBuffer bytes = ToBytes(message);
+  void Reply(Message& message) override {
+    size_t size = message.ByteSizeLong();
+    if (size > kMaxReplyBytes && size > ReplyLimit() && method_.handler.abridge) {
+      method_.handler.abridge(message, ReplyLimit());
+      size = message.ByteSizeLong();
+    }
+    if (size > kMaxReplyBytes && size > ReplyLimit()) {
+      return Exchange::Refuse(
+          v1::REASON_INVALID_REQUEST,
+          fmt::format("the reply would have {} bytes, and the client accepts {}: ask for fewer",
+                      size, ReplyLimit()));
+    }
+    grpc::ByteBuffer bytes = ToBytes(message, size);
     bytes_.Swap(&bytes);
     End(v1::REASON_UNSPECIFIED);
   }
@@ -58,6 +71,15 @@ class UnaryCall final : public Event, public Exchange {
     options.start_block_size = 1 << 10;
     options.max_block_size = 64 << 10;
     return options;
+  }
+
+  size_t ReplyLimit() const {
+    size_t limit = 0;
+    const auto& headers = context_.client_metadata();
+    if (const auto given = headers.find("max-reply-bytes"); given != headers.end()) {
+      std::from_chars(given->second.begin(), given->second.end(), limit);
+    }
+    return std::max(limit, kMaxReplyBytes);
   }
 
   v1::Refusal* Admit() {

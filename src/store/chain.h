@@ -15,7 +15,7 @@ struct RedisError : std::runtime_error {
 struct MysqlError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
-inline constexpr std::string_view kMysqlDown = "MySQL is unreachable";
+inline constexpr std::string_view kMysqlDown = "MySQL is unreachable or takes no writes";
 // Waiting or retrying will not cure it; its text is for the operator.
 struct SetupError : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -41,12 +41,16 @@ struct Head {
   bool sealed = true;
   int units = 1;
   int64_t generation = 0;
+  int64_t term = 0;  // Rises with each new primary, which may lack what was only visible before.
   int64_t checkpoint = 0;  // The last entry that is in the tables.
   int64_t unflushed = 0;   // The weight of those after it.
 
   Scope ScopeOf(int unit) const { return {unit, units, generation}; }
   bool IsOpenIn(const Position& other_epoch) const { return !sealed && epoch == other_epoch; }
 };
+
+// Keeps a database's Redis keys apart from any other's. It can change with the term. Thread-safe.
+using StoreId = std::function<std::string()>;
 
 // Random, above zero.
 int64_t NewId();

@@ -11,13 +11,21 @@ namespace inventoryd {
 struct StoreState {
   struct Unit {
     Head head;
-    Time sealed_until;
+    Time veto_until;
     std::chrono::microseconds flush_delay{};
   };
+  Steady::time_point asked;  // Just before MySQL gave `now`.
   Time now;
   std::vector<Unit> units;
   int64_t last_flow_id = 0;
   std::optional<v1::ReconcileStatus> last_reconcile;
+
+  std::string primary;  // HOST:PORT
+  v1::Replication replication = v1::REPLICATION_UNSPECIFIED;
+  std::vector<std::string> hazards;  // What would make a failover go wrong.
+  Steady::duration commit_wait{};    // How long the heartbeat has been waiting for its commit.
+
+  int64_t term() const { return units.front().head.term; }
 };
 
 // Thread-safe. Methods throw MysqlError.
@@ -25,13 +33,22 @@ class Journal {
  public:
   virtual ~Journal() = default;
 
-  // Fails quickly when MySQL does not answer. One snapshot.
+  // Also finds the primary and moves to it. Fails quickly, with the reason, while there is none
+  // that commits. For one thread at a time.
   virtual StoreState Poll() = 0;
   virtual Head ReadHead(int unit) = 0;
 
-  // Commits each entry that continues the chain of an open unit, and skips the others. Returns
-  // whether it committed them all.
-  virtual bool Append(int unit, std::span<const JournalEntry> entries) = 0;
+  // Commits each entry that continues the chain of a unit that is open in `term`, and skips the
+  // others. Returns whether it committed them all.
+  virtual bool Append(int64_t term, int unit, std::span<const JournalEntry> entries) = 0;
+
+  // MySQL shows a commit before it is durable, and goes on showing it after another server has
+  // taken over. So no answer may rest on what was read in `term` until one of these has returned.
+  virtual void Secure(int64_t term, int unit, const Position& epoch, const Position& entry) = 0;
+  virtual void SecureAll(int64_t term) = 0;
+
+  // Lets daemons write to a primary that lacks acknowledged commits. Returns their reports.
+  virtual std::vector<std::string> AcceptLoss() = 0;
 
   struct Found {
     Head head;

@@ -9,6 +9,7 @@
 namespace inventoryd {
 
 struct Proposal {
+  int64_t term = 0;
   Position epoch;
   const Tx* tx = nullptr;
   const stored::Entry* change = nullptr;  // Null if the plan writes nothing.
@@ -30,7 +31,7 @@ struct Verdict {
     kWait,        // Another daemon has the turn.
     kFull,        // Too many entries await their commit.
     kBehind,      // Redis has lost entries.
-    kOtherEpoch,  // Redis is in a later epoch.
+    kOtherEpoch,  // Redis is in a later epoch or term.
   };
   Status status = kApplied;
   Position head;  // The proposal's own entry, if it was applied and has one.

@@ -1,6 +1,8 @@
 // Questions that the flushed tables answer.
 #pragma once
 
+#include <variant>
+
 #include "domain/rules.h"
 #include "inventory/v1/admin.pb.h"
 #include "inventory/v1/flows.pb.h"
@@ -19,8 +21,22 @@ struct Page {
   Time now;
 };
 
-// Thread-safe. Methods throw MysqlError. Lists return the next cursor, empty at the end, and keep
-// a page well under gRPC's 4 MB.
+// The feed cannot go on from a cursor without skipping flows or repeating them. Its text says why.
+struct StaleCursor : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// A place in the flow feed. Ids are given out again after a restore, so it also names what stands
+// there.
+struct FeedCursor {
+  int64_t flow_id = 0;
+  std::optional<uint64_t> check;  // Cursors from before schema version 3 have none.
+};
+enum class FeedEnd { kFirst, kLast };
+using FeedStart = std::variant<FeedEnd, FeedCursor>;
+
+// Thread-safe. Methods throw MysqlError, and show only what is durable. Lists return the next
+// cursor, empty at the end, and keep a page within kMaxReplyBytes.
 class Reports {
  public:
   virtual ~Reports() = default;
@@ -36,6 +52,9 @@ class Reports {
                            v1::ListTransfersResponse& response) = 0;
   virtual std::string List(const v1::ListWarehousesRequest& filter, const Page& page,
                            v1::ListWarehousesResponse& response) = 0;
+
+  // Adds a page of the flows after `start`, and returns their end. Throws StaleCursor.
+  virtual FeedCursor ReadFeed(const FeedStart& start, Repeated<v1::Flow>& flows) = 0;
 
   // False if there is no such SKU.
   virtual bool ReadBuckets(const std::string& sku, v1::GetBucketsResponse& response) = 0;

@@ -16,9 +16,14 @@ using LevelSums = std::map<Key, Counter, std::less<>>;
 // Adjacent SKUs have no other between them, and are read as a range, which is much cheaper.
 enum class Spread { kScattered, kAdjacent };
 
-// A bounded step through the reservation ids, from a cursor; 0 is the beginning.
+// A place in the reservation ids. The default is the beginning.
+struct HoldCursor {
+  int64_t term = 0;
+  int64_t serial = 0;
+};
+// A bounded step through them.
 struct NewHolds {
-  int64_t cursor = 0;
+  HoldCursor cursor;
   bool complete = false;
 };
 using AddId = absl::FunctionRef<void(std::string_view)>;
@@ -31,8 +36,8 @@ class SealedTx {
   // If it is not sealed, nothing else may be called.
   virtual const Head& head() const = 0;
   virtual void Load(std::span<const Key> keys, View& view) = 0;
-  virtual NewHolds ReadNewHolds(int64_t cursor, AddId add) = 0;
-  // Null writes nothing.
+  virtual NewHolds ReadNewHolds(HoldCursor cursor, AddId add) = 0;
+  // Null writes nothing. Afterwards all that was loaded is durable.
   virtual void Commit(const stored::Entry* change) = 0;
 
   // These need all units.
@@ -68,7 +73,7 @@ class Tables {
   virtual void Open(int unit, int64_t above) = 0;
 
   // If `complete`, every id up to the checkpoints of the `heads` has been given.
-  virtual NewHolds ReadNewHolds(int64_t cursor, AddId add, std::vector<Head>& heads) = 0;
+  virtual NewHolds ReadNewHolds(HoldCursor cursor, AddId add, std::vector<Head>& heads) = 0;
 
   // The next overdue holds after `cursor` (empty: the first), outside any grace period. Gives none
   // while another daemon is sweeping.

@@ -1,3 +1,3 @@
-add_library(util STATIC periodic.cc)
+add_library(util STATIC periodic.cc sockets.cc)
 inventoryd_target(util)
 target_link_libraries(util PUBLIC Threads::Threads)

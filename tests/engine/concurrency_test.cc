@@ -13,7 +13,7 @@ namespace {
 
 struct InProcessDaemon {
   explicit InProcessDaemon(Stores& stores)
-      : mysql(OpenMysql(ParseMysqlUrl(test::SharedMysql().Url(stores.database)))),
+      : mysql(OpenNow(test::SharedMysql().Url(stores.database))),
         engine(stores.live, *mysql.journal, *mysql.tables, {.id_filter_bytes = 4'096}),
         flusher(*mysql.journal, *mysql.tables, engine.monitor(), engine.signals().alerts),
         expirer(engine, *mysql.tables),

@@ -1,9 +1,13 @@
 // A database that a released version wrote must open whole.
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
 #include <google/protobuf/text_format.h>
 #include <gtest/gtest.h>
 
 #include "embedded/kRows1.h"
 #include "embedded/kSchema1.h"
+#include "embedded/kSchema2.h"
+#include "embedded/kSchema3.h"
 #include "engine/rig.h"
 #include "workers/reconciler.h"
 
@@ -84,6 +88,35 @@ TEST_F(StoredVersion1, KeepsItsStockAndRemembersEveryWrite) {
   EXPECT_EQ(found.difference_count(), 0) << found.DebugString();
   EXPECT_EQ(Query("SELECT warehouse, available, frozen, sold, unshipped FROM inventory"),
             test::Rows({{"a", "63", "23", "3", "2"}}));
+}
+
+// DDL commits by itself, so a daemon that is killed leaves the first statements done.
+TEST(StoredVersion2, IsUpgradedWhereverAnEarlierTryWasInterrupted) {
+  const std::string released =
+      absl::StrCat(std::string(kSchema1), ";", std::string(kRows1), ";", std::string(kSchema2),
+                   "; INSERT INTO schema_migration VALUES (2, UTC_TIMESTAMP(6))");
+  std::string done = released;
+  const std::vector<std::string> statements = absl::StrSplit(std::string(kSchema3), ";\n");
+  for (const std::string& statement : statements) {
+    absl::StrAppend(&done, ";", statement);
+    const Stores stores(done);
+    EXPECT_EQ(stores.Value("SELECT MAX(version) FROM schema_migration"), "3");
+    EXPECT_EQ(stores.Value("SELECT last_plain_cursor = last_flow_id FROM flush_state"), "1");
+    stores.mysql.tables->FlushAll();
+    EXPECT_EQ(stores.Query("SELECT warehouse, available, frozen, sold, unshipped FROM inventory"),
+              test::Rows({{"a", "63", "23", "3", "2"}}));
+  }
+}
+
+TEST_F(StoredVersion1, KeepsTheCursorsThatItGaveOut) {
+  const int64_t last = std::stoll(Value("SELECT last_plain_cursor FROM flush_state"));
+  mysql.tables->FlushAll();
+  Repeated<v1::Flow> flows;
+  mysql.reports->ReadFeed(FeedCursor{last}, flows);
+  ASSERT_FALSE(flows.empty());
+  EXPECT_EQ(flows[0].flow_id(), std::to_string(last + 1));
+  // Only a later backup of it can have given out this one.
+  EXPECT_THROW(mysql.reports->ReadFeed(FeedCursor{last + 1}, flows), StaleCursor);
 }
 
 }  // namespace

@@ -21,9 +21,14 @@ v1::FreezeRequest FreezeOf(const std::string& id, const std::string& sku, int64_
   return request;
 }
 
+MysqlStores OpenNow(const std::string& url) {
+  return OpenMysql(ParseMysqlUrl(url), [](const MysqlError& error) -> bool { throw error; })
+      .value();
+}
+
 Stores::Stores(const std::string& contents) {
   if (!contents.empty()) Query(contents);
-  mysql = OpenMysql(ParseMysqlUrl(test::SharedMysql().Url(database)));
+  mysql = OpenNow(test::SharedMysql().Url(database));
   // As the daemon does before it starts any thread.
   spdlog::set_level(spdlog::level::info);
   std::signal(SIGPIPE, SIG_IGN);

@@ -17,6 +17,9 @@ Step StepOf(const std::string& id) {
   return step;
 }
 
+// Throws unless MySQL is there at once.
+MysqlStores OpenNow(const std::string& url);
+
 struct Stores {
   // `contents` is SQL that fills the database before the migrations run.
   explicit Stores(const std::string& contents = "");
@@ -25,7 +28,7 @@ struct Stores {
     return test::SharedMysql().Query(database, sql);
   }
   std::string Value(const std::string& sql) const { return Query(sql).at(0).at(0); }
-  std::string key() const { return UnitKey(mysql.store_id, 0); }
+  std::string key() const { return UnitKey(mysql.store_id(), 0); }
   // Redis's state of unit 0, and back to it, as after a restart from an old snapshot.
   std::string Snapshot() const { return redis.Command({"DUMP", key()}).text; }
   void Restore(const std::string& snapshot) const {

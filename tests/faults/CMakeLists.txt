@@ -12,16 +12,11 @@ add_test(NAME fault_checker COMMAND fault_checker_test)
 
 add_executable(fault_suite
   cluster_faults.cc daemon_faults.cc endpoint.cc fault.cc main.cc mysql_faults.cc pauses.cc
-  redis_faults.cc schedule.cc testbed.cc workload.cc)
+  primary_faults.cc redis_faults.cc schedule.cc testbed.cc wholesale.cc workload.cc)
 inventoryd_test_target(fault_suite)
 target_link_libraries(fault_suite PRIVATE fault_checker test_support CLI11::CLI11)
 
-add_library(shifted_clock MODULE shifted_clock.cc)
-inventoryd_target(shifted_clock)
-# It runs before a sanitizer has started.
-target_compile_options(shifted_clock PRIVATE -fno-sanitize=all)
-target_link_options(shifted_clock PRIVATE -fno-sanitize=all)
-target_link_libraries(shifted_clock PRIVATE ${CMAKE_DL_LIBS})
+inventoryd_preloaded_library(shifted_clock shifted_clock.cc)
 add_dependencies(fault_suite shifted_clock)
 target_compile_definitions(fault_suite PRIVATE
   SHIFTED_CLOCK_LIBRARY="$<TARGET_FILE:shifted_clock>"

@@ -40,7 +40,7 @@ void CheckNoOversell(const std::vector<Effect>& effects, const Timeline& timelin
       const int64_t taken = is_count ? 0 : -delta.free;
       const size_t index = timeline.levels().at(level);
       const auto was_there = [&](const Bounds& bounds) {
-        return bounds.high[index][kFree] >= taken;
+        return bounds.High(index)[kFree] >= taken;
       };
       if ((taken > 0 && after.free < 0) || after.frozen < 0 || after.incoming < 0) {
         verdict.Broke(Promise::kNoOversell, effect, " leaves ", level, " at ", after);
@@ -81,10 +81,10 @@ bool IsTrueStock(const Call& call, const Timeline& timeline) {
   return known == call.stock.size() &&
          timeline.Allows(call.start, call.end, [&](const Bounds& bounds) {
            for (const auto& [level, measures] : shown) {
+             const Measures low = bounds.Low(level);
+             const Measures high = bounds.High(level);
              for (size_t m = 0; m < measures.size(); ++m) {
-               if (measures[m] < bounds.low[level][m] || measures[m] > bounds.high[level][m]) {
-                 return false;
-               }
+               if (measures[m] < low[m] || measures[m] > high[m]) return false;
              }
            }
            return true;
@@ -97,13 +97,15 @@ bool IsTrueShortage(const Call& call, const Timeline& timeline) {
   for (const Line& line : call.request.lines) wanted[line.level] += line.quantity;
   return std::ranges::any_of(wanted, [&](const auto& demand) {
     std::vector<size_t> sources;
-    for (const auto& [level, index] : timeline.levels()) {
-      if (Covers(demand.first, level)) sources.push_back(index);
+    const std::map<Level, size_t>& levels = timeline.levels();
+    for (auto it = levels.lower_bound({demand.first.sku});
+         it != levels.end() && it->first.sku == demand.first.sku; ++it) {
+      if (Covers(demand.first, it->first)) sources.push_back(it->second);
     }
     return timeline.Allows(call.start, call.end, [&](const Bounds& bounds) {
       int64_t available = 0;
       for (const size_t index : sources)
-        available += std::max<int64_t>(bounds.low[index][kFree], 0);
+        available += std::max<int64_t>(bounds.Low(index)[kFree], 0);
       return available < demand.second;
     });
   });
@@ -115,7 +117,7 @@ bool UnsoldFits(const Request& count, Time start, Time end, const Timeline& time
   const auto level = timeline.levels().find(count.lines.at(0).level);
   if (level == timeline.levels().end()) return fits(0, 0);
   return timeline.Allows(start, end, [&](const Bounds& bounds) {
-    return fits(bounds.low[level->second][kUnsold], bounds.high[level->second][kUnsold]);
+    return fits(bounds.Low(level->second)[kUnsold], bounds.High(level->second)[kUnsold]);
   });
 }
 

@@ -37,11 +37,11 @@ void CheckService(const History& history, Verdict& verdict) {
 
 void CheckFeed(const History& history, Verdict& verdict) {
   const auto [flow, sighting] =
-      std::ranges::mismatch(history.flows, history.sightings, {}, &Flow::id, &Sighting::flow_id);
+      std::ranges::mismatch(history.flows, history.sightings, {}, {}, &Sighting::flow);
   if (flow != history.flows.end() || sighting != history.sightings.end()) {
     verdict.Broke(Promise::kBooks, "WatchFlows gave ",
-                  sighting == history.sightings.end() ? "nothing" : sighting->flow_id,
-                  " where the log has ", flow == history.flows.end() ? "nothing" : flow->id);
+                  sighting == history.sightings.end() ? "nothing" : Text(sighting->flow),
+                  " where the log has ", flow == history.flows.end() ? "nothing" : Text(*flow));
   }
 }
 

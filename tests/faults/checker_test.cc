@@ -48,7 +48,7 @@ class CheckerTest : public testing::TestWithParam<bool> {
            const Quantities& delta) {
     const std::string id = std::to_string(history_.flows.size());
     history_.flows.push_back({id, kind, reference, Tea(), delta, tea_ += delta});
-    history_.sightings.push_back({id, seconds(seen)});
+    history_.sightings.push_back({history_.flows.back(), seconds(seen)});
     if (delta.frozen != 0) {
       Add(history_.reservations[reference], Tea(), {.frozen = delta.frozen, .sold = delta.sold});
     }
@@ -268,6 +268,12 @@ TEST_P(CheckerTest, RejectsDaemonsThatDisagree) {
 
 TEST_P(CheckerTest, RejectsATableThatDiffersFromTheFlows) {
   history_.tables["inventory_batch"][Tea()].free = 4;
+  ExpectBroken(Promise::kBooks);
+}
+
+TEST_P(CheckerTest, RejectsAFeedThatShowedAFlowWhoseIdWentToAnother) {
+  Hold(2, 3, "a", 1);
+  history_.sightings.back().flow.reference = "lost";
   ExpectBroken(Promise::kBooks);
 }
 

@@ -92,13 +92,15 @@ bool KillDuringSetUnits(Testbed& bed, Random& random) {
   bool interrupted = false;
   for (int attempt = 0; attempt < 5 && !interrupted; ++attempt) {
     const int victim = random.Between(0, kDaemons - 1);
-    const Node& node = bed.nodes[victim];
+    Node& node = bed.nodes[victim];
     // Some of its requests to MySQL pass, and the next one is its last.
     const auto countdown = std::make_shared<std::atomic<int>>(random.Between(1, 60 >> attempt));
-    node.mysql_link->SetHook([countdown](const Proxy::Chunk& chunk) {
-      const bool last = chunk.direction == Proxy::Direction::kToServer && --*countdown <= 0;
-      return last ? Proxy::Action::kHold : Proxy::Action::kPass;
-    });
+    for (Proxy& link : node.mysql_links) {
+      link.SetHook([countdown](const Proxy::Chunk& chunk) {
+        const bool last = chunk.direction == Proxy::Direction::kToServer && --*countdown <= 0;
+        return last ? Proxy::Action::kHold : Proxy::Action::kPass;
+      });
+    }
     bed.Excusing(victim, [&] {
       auto call = std::async(std::launch::async, [&node, units = OtherUnitCount(random)] {
         return node.endpoint->SetUnits(units);
@@ -106,8 +108,10 @@ bool KillDuringSetUnits(Testbed& bed, Random& random) {
       Await("the daemon to use MySQL", [&] { return *countdown <= 0; });
       node.daemon->Kill();
       interrupted = !call.get();
-      node.mysql_link->SetHook(nullptr);
-      node.mysql_link->Release();
+      for (Proxy& link : node.mysql_links) {
+        link.SetHook(nullptr);
+        link.Release();
+      }
       Probe(bed, (victim + 1) % kDaemons);
       node.daemon->Restart();
     });

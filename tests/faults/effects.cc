@@ -98,7 +98,7 @@ class Matcher {
       unmatched_[{flows_[i].reference, flows_[i].kind}].push_back(i);
     }
     for (const Sighting& sighting : history.sightings) {
-      seen_.emplace(sighting.flow_id, sighting.time);
+      seen_.emplace(sighting.flow.id, sighting.time);
     }
   }
 

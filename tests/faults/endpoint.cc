@@ -91,6 +91,15 @@ Quantities QuantitiesOf(const api::Quantities& quantities) {
           quantities.incoming()};
 }
 
+Flow FlowOf(const api::Flow& flow) {
+  return {flow.flow_id(),
+          flow.kind(),
+          flow.reference(),
+          Level{flow.sku(), flow.warehouse(), flow.lot()},
+          QuantitiesOf(flow.delta()),
+          QuantitiesOf(flow.after())};
+}
+
 Stock HeldBy(const api::Reservation& reservation) {
   Stock held;
   for (const api::Allocation& part : reservation.allocations()) {
@@ -262,13 +271,13 @@ bool Endpoint::SetUnits(int units) const {
 }
 
 void Endpoint::Watch(std::string& cursor, const std::stop_token& stop,
-                     const std::function<void(const std::string&)>& on_flow) const {
+                     const std::function<void(const Flow&)>& on_flow) const {
   api::WatchFlowsRequest request;
   request.set_cursor(cursor);
   FlowWatch watch(*watcher_, request);
   const std::stop_callback cancel(stop, [&] { watch.Cancel(); });
   while (const auto response = watch.Next()) {
-    for (const api::Flow& flow : response->flows()) on_flow(flow.flow_id());
+    for (const api::Flow& flow : response->flows()) on_flow(FlowOf(flow));
     cursor = response->cursor();
   }
 }
@@ -276,11 +285,7 @@ void Endpoint::Watch(std::string& cursor, const std::stop_token& stop,
 std::vector<Flow> Endpoint::Flows() const {
   std::vector<Flow> flows;
   ForEachPage(*patient_, api::ListFlowsRequest(), [&](const api::ListFlowsResponse& page) {
-    for (const api::Flow& flow : page.flows()) {
-      flows.push_back({flow.flow_id(), flow.kind(), flow.reference(),
-                       Level{flow.sku(), flow.warehouse(), flow.lot()}, QuantitiesOf(flow.delta()),
-                       QuantitiesOf(flow.after())});
-    }
+    for (const api::Flow& flow : page.flows()) flows.push_back(FlowOf(flow));
   });
   return flows;
 }

@@ -33,9 +33,9 @@ class Endpoint {
   bool Serves() const;
   std::vector<UnitState> Units() const;  // empty if the daemon or MySQL does not answer
   bool SetUnits(int units) const;
-  // Passes on the ids of the flows after `cursor`, and moves it, for under a second.
+  // Passes on the flows after `cursor`, and moves it, for under a second.
   void Watch(std::string& cursor, const std::stop_token& stop,
-             const std::function<void(const std::string&)>& on_flow) const;
+             const std::function<void(const Flow&)>& on_flow) const;
 
   // These throw if the call fails.
   std::vector<Flow> Flows() const;

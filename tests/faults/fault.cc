@@ -21,9 +21,7 @@ Stage LockStage() {
 
 Trap::Trap(Testbed& bed, const Stage& stage, Proxy::Action action) {
   for (int daemon = 0; daemon < kDaemons; ++daemon) {
-    const Node& node = bed.nodes[daemon];
-    links_.push_back((stage.hooks == kRedisHooks ? node.redis_link : node.mysql_link).get());
-    links_.back()->SetHook([stage, action, daemon, state = catch_](const Proxy::Chunk& chunk) {
+    const Proxy::Hook hook = [stage, action, daemon, state = catch_](const Proxy::Chunk& chunk) {
       const std::string_view request =
           chunk.direction == Proxy::Direction::kToServer ? chunk.bytes : chunk.request;
       const auto found = [&](const std::string& text) {
@@ -37,7 +35,14 @@ Trap::Trap(Testbed& bed, const Stage& stage, Proxy::Action action) {
       state->victim = daemon;
       state->sprung.notify_all();
       return action;
-    });
+    };
+    const auto watch = [&](Proxy& link) { links_.emplace_back(&link)->SetHook(hook); };
+    Node& node = bed.nodes[daemon];
+    if (stage.hooks == kRedisHooks) {
+      watch(*node.redis_link);
+    } else {
+      std::ranges::for_each(node.mysql_links, watch);
+    }
   }
 }
 

@@ -25,12 +25,14 @@ struct Fault {
   unsigned parts = 0;
   // Breaks something, waits, and mends it. Returns whether it saw the fault strike.
   std::function<bool(Testbed&, Random&)> run;
-  std::optional<Topology> needs;  // unset: any will do
+  std::optional<Topology> needs;           // unset: any will do
+  std::optional<Replication> replication;  // likewise
 };
 
 std::vector<Fault> RedisFaults();
 std::vector<Fault> ClusterFaults();
 std::vector<Fault> MysqlFaults();
+std::vector<Fault> PrimaryFaults();
 std::vector<Fault> DaemonFaults();
 
 // A point in a daemon's talk with a store.

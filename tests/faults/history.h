@@ -109,11 +109,12 @@ struct Flow {
   Level level;
   Quantities delta;
   Quantities after;
+  bool operator==(const Flow&) const = default;
 };
 
 // A flow that WatchFlows delivered, so it was committed by then.
 struct Sighting {
-  std::string flow_id;
+  Flow flow;
   Time time{};
 };
 

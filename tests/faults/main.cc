@@ -21,6 +21,16 @@ class Summary {
     done_ += result.done;
     refused_ += result.refused;
     unknown_ += result.unknown;
+    large_ += result.flushed_in_parallel ? 1 : 0;
+    const std::vector<Fault> of_primary = PrimaryFaults();
+    with_primary_fault_ +=
+        std::ranges::any_of(result.strikes,
+                            [&](const auto& strike) {
+                              return strike.struck &&
+                                     std::ranges::count(of_primary, strike.fault, &Fault::name) > 0;
+                            })
+            ? 1
+            : 0;
     std::cout << std::setw(4) << number << (result.failures.empty() ? " ok    " : " FAILED")
               << std::setw(6) << result.done + result.refused << " operations" << std::setw(4)
               << took / std::chrono::seconds(1) << " s ";
@@ -53,7 +63,10 @@ class Summary {
     std::cout << '\n'
               << schedules_ << " schedules, " << failed_ << " failed; " << done_ + refused_
               << " operations (" << done_ << " done, " << refused_ << " refused) and " << unknown_
-              << " attempts with an unknown outcome\n";
+              << " attempts with an unknown outcome\n"
+              << with_primary_fault_
+              << " had a crash, failover, copy or write failure of the database, and " << large_
+              << " a flush step on two connections\n";
     return failed_ == 0 && all_struck;
   }
 
@@ -69,6 +82,8 @@ class Summary {
   std::map<std::string, Tally> faults_;
   int schedules_ = 0;
   int failed_ = 0;
+  int with_primary_fault_ = 0;
+  int large_ = 0;
   int64_t done_ = 0;
   int64_t refused_ = 0;
   int64_t unknown_ = 0;
@@ -78,11 +93,13 @@ bool RunSuite(const SuiteOptions& options, int first, int schedules, int paralle
   Summary summary;
   std::atomic<int> next = first;
   const auto work = [&] {
-    // A small redo log keeps recovery after a kill short.
-    MysqlServer mysql({.buffer_pool_mb = 32, .redo_log_mb = 16});
+    std::optional<ReplicaSet> mysql;
     for (int number = next++; number < first + schedules; number = next++) {
+      if (!mysql)
+        mysql.emplace(options.group ? Replication::kGroup : Replication::kNone, kSuiteMysql);
       const auto began = std::chrono::steady_clock::now();
-      const ScheduleResult result = RunSchedule(options, number, mysql);
+      const ScheduleResult result = RunSchedule(options, number, *mysql);
+      if (!result.failures.empty()) mysql.reset();
       summary.Add(number, result,
                   std::chrono::duration_cast<Time>(std::chrono::steady_clock::now() - began));
     }
@@ -108,6 +125,7 @@ int Main(int argc, char** argv) {
   int parallel = 4;
   bool list = false;
   bool pauses = false;
+  bool failovers = false;
   CLI::App app("Runs three daemons under faults and checks every answer.");
   app.option_defaults()->always_capture_default();
   app.add_option("--seed", options.seed, "Chooses the faults and the calls");
@@ -127,6 +145,7 @@ int Main(int argc, char** argv) {
       ->excludes("--schedules", "--first");
   app.add_option("--parallel", parallel, "Schedules at once")->check(CLI::Range(1, 32));
   app.add_flag("--cluster", options.cluster, "Use a Redis Cluster of 3 nodes");
+  app.add_flag("--group", options.group, "Use a MySQL group of 3 members; see TEST_MYSQLD");
   app.add_option("--units", options.units, "Default: 1, or 8 with --cluster")
       ->check(CLI::Range(1, 64))
       ->default_str("");
@@ -140,13 +159,14 @@ int Main(int argc, char** argv) {
   app.add_option("--folder", options.folder, "Where histories and logs are kept");
   app.add_flag("--list", list, "List the faults");
   app.add_flag("--pauses", pauses, "Measure how long callers wait, instead of checking");
+  app.add_flag("--failovers", failovers, "Measure how soon writes resume after a promotion");
   CLI11_PARSE(app, argc, argv);
   if (options.units == 0) options.units = options.cluster ? 8 : 1;
   // Scarce stock in several buckets makes most orders borrow, which costs many times more.
   if (options.operations == 0) options.operations = options.units == 1 ? 5500 : 1200;
   if (schedules == 0) {
-    schedules = static_cast<int>(options.faults.empty() ? Catalogue(options).size()
-                                                        : options.faults.size());
+    schedules =
+        static_cast<int>(options.faults.empty() ? Leads(options).size() : options.faults.size());
   }
 
   if (list) {
@@ -154,11 +174,9 @@ int Main(int argc, char** argv) {
     return 0;
   }
   AllowManyDescriptors();
-  if (pauses) {
-    MysqlServer mysql({.buffer_pool_mb = 512, .redo_log_mb = 256});
-    MeasurePauses(mysql, std::cout);
-    return 0;
-  }
+  if (pauses) MeasurePauses(std::cout);
+  if (failovers) MeasureFailovers(options.group, std::cout);
+  if (pauses || failovers) return 0;
   return RunSuite(options, first, schedules, parallel) ? 0 : 1;
 }
 

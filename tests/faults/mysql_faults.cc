@@ -20,9 +20,9 @@ void KeepDown(Testbed& bed, Random& random, bool probing) {
 
 bool KillMysql(Testbed& bed, Random& random) {
   bed.Excusing(std::nullopt, [&] {
-    bed.mysql.Kill();
+    bed.mysql().Kill();
     KeepDown(bed, random, /*probing=*/true);
-    bed.mysql.Restart();
+    bed.mysql().Restart();
   });
   return true;
 }
@@ -30,13 +30,13 @@ bool KillMysql(Testbed& bed, Random& random) {
 Fault PausingMysql(const std::string& name, bool probing) {
   const auto run = [probing](Testbed& bed, Random& random) {
     bed.Excusing(std::nullopt, [&] {
-      Suspend(bed.mysql);
+      Suspend(bed.mysql());
       KeepDown(bed, random, probing);
-      bed.mysql.Resume();
+      bed.mysql().Resume();
     });
     return true;
   };
-  return {name, kMysqlPart, run};
+  return {name, kMysqlPart, run, std::nullopt, Replication::kNone};
 }
 
 // Only the daemon whose link fails is excused, from before the trap was set.
@@ -69,7 +69,7 @@ std::vector<Fault> MysqlFaults() {
   using enum Proxy::Direction;
   const Stage flush_committed = {kMysqlHooks, kToClient, {"inventory_log", "COMMIT"}};
   return {
-      {"mysql-killed", kMysqlPart, KillMysql},
+      {"mysql-killed", kMysqlPart, KillMysql, std::nullopt, Replication::kNone},
       PausingMysql("mysql-paused", /*probing=*/false),
       PausingMysql("mysql-paused-long", /*probing=*/true),
       OnCommit("commit-reply-cut", JournalStage(kToClient), kCut, 5),

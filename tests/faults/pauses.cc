@@ -1,5 +1,6 @@
 // Measures; asserts nothing about time.
 #include <algorithm>
+#include <future>
 #include <iomanip>
 #include <ostream>
 #include <stdexcept>
@@ -12,6 +13,15 @@ namespace {
 
 constexpr int64_t kFullBacklog = 99'000;  // just under the default max-backlog
 constexpr int kFillBatch = 1000;
+constexpr Duration kLastReplies(100);  // of the old primary, still on their way
+const MysqlOptions kMeasuredMysql{.buffer_pool_mb = 512, .redo_log_mb = 256};
+
+struct Failover {
+  const char* name;
+  enum { kKilled, kHung, kLeftUp, kSteppedDown } old_primary;
+  bool one_address = false;
+  bool full_backlog = false;
+};
 
 Request FreezeOne(const std::string& id) { return {Kind::kFreeze, id, {{{"hot"}, 1}}}; }
 
@@ -19,7 +29,7 @@ int64_t Backlog(const Testbed& bed) { return bed.Units().at(0).unflushed_flows; 
 
 // Holds the flusher's lock while the journal fills.
 void FillBacklog(Testbed& bed) {
-  MysqlSession session(bed.mysql, bed.database);
+  MysqlSession session(bed.mysql(), bed.database);
   session.Query("BEGIN; SELECT * FROM flush_state FOR UPDATE");
   std::mt19937_64 ids(1);
   for (int64_t flows = 0; flows < kFullBacklog; flows += kFillBatch) {
@@ -32,7 +42,8 @@ void FillBacklog(Testbed& bed) {
 
 class Experiment {
  public:
-  Experiment(MysqlServer& mysql, bool full_backlog) : bed_(mysql, Topology::kSingle) {
+  Experiment(ReplicaSet& mysql, bool full_backlog, bool one_address = false)
+      : bed_(mysql, Topology::kSingle, one_address) {
     bed_.StartDaemons();
     bed_.Send(0, {{Kind::kReceive, "opening", {{{"hot"}, 1'000'000}}}});
     Await("Redis", [&] { return bed_.OnRedis(); });
@@ -77,6 +88,53 @@ class Experiment {
     daemon.Resume();
   }
 
+  // Returns the time from the promotion until each daemon has acknowledged a new write.
+  Time FailOver(const Failover& failover) {
+    ReplicaSet& servers = bed_.servers;
+    MysqlServer& old = servers.primary();
+    MysqlServer& next = servers.member((servers.primary_index() + 1) % servers.size());
+    const bool planned = failover.old_primary == Failover::kSteppedDown;
+    if (failover.old_primary == Failover::kKilled) old.Kill();
+    if (failover.old_primary == Failover::kHung) Suspend(old);
+    // A group's call to switch returns only after the new primary has begun to take writes.
+    auto switched = std::async(std::launch::async, [&] {
+      if (planned) return servers.SwitchOver();
+      servers.replication() == Replication::kGroup ? servers.AwaitElection() : servers.Promote();
+    });
+    if (planned)
+      Await("the promotion", [&] { return next.QueryNumber("", "SELECT @@read_only") == 0; });
+    const Time switching = bed_.Now();
+    switched.get();
+    const Time promoted = planned && !failover.one_address ? switching : bed_.Now();
+    bed_.MoveAddress();
+    std::map<int, Time> resumed;
+    Await("writes to resume", [&] {
+      return bed_.WithHistory([&](const History& history) {
+        for (const Call& call : history.calls) {
+          if (call.outcome == Outcome::kDone && call.end > promoted + kLastReplies)
+            resumed.emplace(call.daemon, call.end);
+        }
+        return std::ssize(resumed) == kDaemons;
+      });
+    });
+    return std::max({resumed[0], resumed[1], resumed[2]}) - promoted;
+  }
+
+  // Acknowledged orders that the primary does not have.
+  int64_t CountLost() {
+    callers_.clear();
+    Await("the flush", [&] { return bed_.Flushed(); });
+    const std::map<std::string, Stock> kept = bed_.nodes[0].endpoint->Reservations();
+    return bed_.WithHistory([&](const History& history) {
+      return std::ranges::count_if(history.calls, [&](const Call& call) {
+        return call.outcome == Outcome::kDone && call.request.IsFreeze() &&
+               !kept.contains(call.request.reference);
+      });
+    });
+  }
+
+  int64_t backlog() const { return backlog_; }
+
   void Report(const std::string& name, std::ostream& out) {
     callers_.clear();
     Time longest{};
@@ -104,7 +162,8 @@ class Experiment {
 
 }  // namespace
 
-void MeasurePauses(MysqlServer& mysql, std::ostream& out) {
+void MeasurePauses(std::ostream& out) {
+  ReplicaSet mysql(Replication::kNone, kMeasuredMysql);
   out << "fault                                    backlog  longest wait, s  failed calls"
          "  back on Redis, s\n";
   for (const bool full_backlog : {false, true}) {
@@ -120,6 +179,28 @@ void MeasurePauses(MysqlServer& mysql, std::ostream& out) {
     experiment.Report(in_fallback ? "a daemon stalls in a fallback write"
                                   : "a daemon stalls in a flush, Redis killed",
                       out);
+  }
+}
+
+void MeasureFailovers(bool group, std::ostream& out) {
+  out << "the old primary                          backlog  writes resume after, s  lost orders\n";
+  for (const Failover& failover :
+       {Failover{"is killed", Failover::kKilled},
+        Failover{"is killed, with a full backlog", Failover::kKilled, false, true},
+        Failover{"hangs", Failover::kHung},
+        Failover{"hangs, behind one address", Failover::kHung, true},
+        Failover{"stays writable", Failover::kLeftUp},
+        Failover{"stays writable, behind one address", Failover::kLeftUp, true},
+        Failover{"steps down", Failover::kSteppedDown},
+        Failover{"steps down, behind one address", Failover::kSteppedDown, true}}) {
+    if (group && failover.old_primary == Failover::kLeftUp) continue;
+    ReplicaSet servers(group ? Replication::kGroup : Replication::kAfterSync, kMeasuredMysql);
+    Experiment experiment(servers, failover.full_backlog, failover.one_address);
+    const Time pause = experiment.FailOver(failover);
+    out << std::left << std::setw(40) << failover.name << std::right << std::setw(8)
+        << experiment.backlog() << std::setw(24) << Seconds(pause) << std::setw(13)
+        << experiment.CountLost() << '\n'
+        << std::flush;
   }
 }
 

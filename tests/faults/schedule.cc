@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "faults/checker.h"
+#include "faults/wholesale.h"
 #include "faults/workload.h"
 
 namespace inventoryd::test::faults {
@@ -20,6 +21,7 @@ bool IsCluster(Topology topology) {
 struct Plan {
   Topology topology;
   std::vector<Fault> faults;
+  std::optional<Replication> replication;
 };
 
 Plan PlanSchedule(const SuiteOptions& options, int number, Random& random) {
@@ -30,10 +32,12 @@ Plan PlanSchedule(const SuiteOptions& options, int number, Random& random) {
     if (fault == catalogue.end()) throw std::invalid_argument("no such fault: " + name);
     leads.push_back(*fault);
   }
-  if (leads.empty()) leads = catalogue;
+  if (leads.empty()) leads = Leads(options);
 
   const Fault& lead = leads[number % leads.size()];
-  Plan plan{lead.needs.value_or(options.cluster ? Topology::kCluster : Topology::kSingle), {lead}};
+  Plan plan{lead.needs.value_or(options.cluster ? Topology::kCluster : Topology::kSingle),
+            {lead},
+            lead.replication};
   if (!options.mixed && number < std::ssize(leads)) return plan;
   unsigned used = lead.parts;
   for (int others = random.Between(1, 2); others > 0; --others) {
@@ -44,6 +48,8 @@ Plan PlanSchedule(const SuiteOptions& options, int number, Random& random) {
     if (fitting.empty()) break;
     plan.faults.push_back(random.Pick(fitting));
     used |= plan.faults.back().parts;
+    // Only faults of MySQL itself have a wish, so there is at most one.
+    if (!plan.replication) plan.replication = plan.faults.back().replication;
   }
   return plan;
 }
@@ -98,7 +104,7 @@ void SellOut(Testbed& bed) {
 // `rows` selects sku, warehouse, lot, free, frozen, sold and incoming.
 Stock SumRows(const Testbed& bed, const std::string& rows) {
   Stock stock;
-  for (const Row& row : bed.mysql.Query(bed.database, rows)) {
+  for (const Row& row : bed.mysql().Query(bed.database, rows)) {
     Add(stock, {row[0], row[1], row[2]},
         {std::stoll(row[3]), std::stoll(row[4]), std::stoll(row[5]), std::stoll(row[6])});
   }
@@ -125,7 +131,9 @@ void ReadBack(Testbed& bed) {
 
   History read;
   for (int daemon = 0; daemon < kDaemons; ++daemon) {
-    read.daemon_stocks.push_back(bed.Send(daemon, {ReadAllStock()})[0].stock);
+    Request all = ReadAllStock();
+    std::ranges::copy(WholesaleStock().lines, std::back_inserter(all.lines));
+    read.daemon_stocks.push_back(bed.Send(daemon, {all})[0].stock);
   }
   read.tables["inventory_batch"] =
       SumRows(bed,
@@ -160,8 +168,8 @@ void ReadBack(Testbed& bed) {
 void WatchFlows(const std::stop_token& stop, Testbed& bed) {
   std::string cursor;
   for (int turn = 0; !stop.stop_requested(); ++turn) {
-    bed.nodes[turn % kDaemons].endpoint->Watch(cursor, stop, [&](const std::string& flow_id) {
-      bed.WithHistory([&](History& history) { history.sightings.push_back({flow_id, bed.Now()}); });
+    bed.nodes[turn % kDaemons].endpoint->Watch(cursor, stop, [&](const Flow& flow) {
+      bed.WithHistory([&](History& history) { history.sightings.push_back({flow, bed.Now()}); });
     });
     std::this_thread::sleep_for(Duration(10));
   }
@@ -171,12 +179,15 @@ void Exercise(Testbed& bed, const SuiteOptions& options, const Plan& plan, Rando
               ScheduleResult& result) {
   bed.StartDaemons();
   bed.Send(0, {OpeningStock()});
+  bed.Send(0, {WholesaleStock()});
   if (options.units > 1) bed.SetUnits(options.units);
   AwaitRedis(bed);
   const std::jthread watcher(WatchFlows, std::ref(bed));
   {
     const Workload workload(bed, random.Fork(), options.operations, options.units == 1);
     Linger(random, 700, 1500);
+    const std::jthread wholesaler(Wholesale, std::ref(bed), random.Fork(), options.units);
+    Linger(random, 0, 300);
     RunFaults(bed, plan.faults, random, result.strikes);
     AwaitRedis(bed);
     bed.Note("on Redis");
@@ -188,6 +199,8 @@ void Exercise(Testbed& bed, const SuiteOptions& options, const Plan& plan, Rando
   }
   bed.Note("the callers have stopped");
   ReadBack(bed);
+  result.flushed_in_parallel =
+      bed.mysql().QueryNumber(bed.database, "SELECT COUNT(*) FROM hold_checkpoint") > 0;
 }
 
 }  // namespace
@@ -197,6 +210,8 @@ std::vector<Fault> Catalogue(const SuiteOptions& options) {
   const auto add = [&](const std::vector<Fault>& more) {
     std::ranges::copy_if(more, std::back_inserter(faults), [&](const Fault& fault) {
       if ((fault.parts & kLayoutPart) != 0 && options.units == 1) return false;
+      if (fault.replication && (fault.replication == Replication::kGroup) != options.group)
+        return false;
       return !fault.needs || IsCluster(*fault.needs) == options.cluster;
     });
   };
@@ -204,16 +219,27 @@ std::vector<Fault> Catalogue(const SuiteOptions& options) {
   add(RedisFaults());
   add(DaemonFaults());
   add(MysqlFaults());
+  add(PrimaryFaults());
   return faults;
 }
 
-ScheduleResult RunSchedule(const SuiteOptions& options, int number, MysqlServer& mysql) {
+std::vector<Fault> Leads(const SuiteOptions& options) {
+  std::vector<Fault> leads = Catalogue(options);
+  if (options.group) std::erase_if(leads, [](const Fault& fault) { return !fault.replication; });
+  return leads;
+}
+
+ScheduleResult RunSchedule(const SuiteOptions& options, int number, ReplicaSet& usual) {
   Random random(options.seed * 1'000'003 + number);
   const Plan plan = PlanSchedule(options, number, random);
   ScheduleResult result;
   for (const Fault& fault : plan.faults) result.strikes.push_back({fault.name});
 
-  Testbed bed(mysql, plan.topology);
+  std::optional<ReplicaSet> own;
+  if (plan.replication.value_or(usual.replication()) != usual.replication()) {
+    own.emplace(*plan.replication, kSuiteMysql);
+  }
+  Testbed bed(own ? *own : usual, plan.topology, /*one_address=*/random.Percent(40));
   try {
     Exercise(bed, options, plan, random, result);
     const Verdict verdict = bed.WithHistory([](History& history) { return Check(history); });
@@ -234,17 +260,15 @@ ScheduleResult RunSchedule(const SuiteOptions& options, int number, MysqlServer&
     result.refused = std::ranges::count(history.calls, Outcome::kRefused, &Call::outcome);
     result.unknown = std::ssize(history.calls) - result.done - result.refused;
     if (!options.keep && result.failures.empty()) return;
-    result.kept =
-        options.folder / Text(options.cluster ? "cluster-" : "", options.seed, '-', number);
+    result.kept = options.folder / Text(options.cluster ? "cluster-" : "",
+                                        options.group ? "group-" : "", options.seed, '-', number);
     std::filesystem::create_directories(result.kept);
     std::ofstream(result.kept / "history.txt") << history;
     std::ofstream failures(result.kept / "failures.txt");
     for (const std::string& failure : result.failures) failures << failure << '\n';
     bed.SaveLogs(result.kept);
   });
-  // A schedule that broke off may have left MySQL dead or paused.
-  if (!result.failures.empty()) mysql.Restart();
-  mysql.Query("", "DROP DATABASE " + bed.database);
+  if (!own && result.failures.empty()) usual.primary().Query("", "DROP DATABASE " + bed.database);
   return result;
 }
 

@@ -24,8 +24,8 @@ std::string WallTime(const char* format, std::chrono::seconds shift) {
   return Text(std::put_time(&parts, format));
 }
 
-Testbed::Testbed(MysqlServer& mysql_server, Topology topology)
-    : mysql(mysql_server), database(mysql.CreateDatabase()) {
+Testbed::Testbed(ReplicaSet& mysql_servers, Topology topology, bool one_address)
+    : servers(mysql_servers), database(mysql().CreateDatabase()), one_address_(one_address) {
   if (topology == Topology::kSingle || topology == Topology::kSentinel) {
     redis.emplace();
   } else {
@@ -45,10 +45,14 @@ std::string Testbed::RedisUrl(const Node& node) const {
 void Testbed::StartDaemons() {
   for (Node& node : nodes) {
     if (redis && !sentinel) node.redis_link = std::make_unique<Proxy>(redis->port());
-    node.mysql_link = std::make_unique<Proxy>(mysql.port());
+    std::vector<int> ports;
+    for (int i = 0; i < servers.size(); ++i) {
+      if (one_address_ && i != servers.primary_index()) continue;
+      ports.push_back(node.mysql_links.emplace_back(servers.member(i).port()).port());
+    }
     node.daemon = std::make_unique<Daemon>(
         DaemonOptions{.redis = RedisUrl(node),
-                      .mysql = MysqlServer::Url(database, node.mysql_link->port()),
+                      .mysql = MysqlServer::Url(database, ports),
                       .flags = {"--outage-grace-seconds", "1", "--id-filter-mb", "1"},
                       .await_healthy = false});
     node.endpoint = std::make_unique<Endpoint>(node.daemon->address());
@@ -59,6 +63,12 @@ void Testbed::StartDaemons() {
   }
 }
 
+void Testbed::MoveAddress() {
+  Note(Text("the primary is member ", servers.primary_index()));
+  if (!one_address_) return;
+  for (Node& node : nodes) node.mysql_links.front().SetTarget(mysql().port());
+}
+
 void Testbed::SaveLogs(const std::filesystem::path& folder) const {
   const auto save = [&](const std::string& name, const Server& server) {
     std::ofstream(folder / (name + ".log")) << server.Log();
@@ -66,7 +76,7 @@ void Testbed::SaveLogs(const std::filesystem::path& folder) const {
   for (int i = 0; i < kDaemons; ++i) {
     if (nodes[i].daemon) save(Text("daemon", i), *nodes[i].daemon);
   }
-  save("mysql", mysql);
+  for (int i = 0; i < servers.size(); ++i) save(Text("mysql", i), servers.member(i));
   if (redis) save("redis", *redis);
   if (replica) save("replica", *replica);
   if (sentinel) save("sentinel", *sentinel);

@@ -10,9 +10,8 @@
 #include "faults/endpoint.h"
 #include "faults/history.h"
 #include "support/daemon.h"
-#include "support/mysql_server.h"
-#include "support/proxy.h"
 #include "support/redis_server.h"
+#include "support/replica_set.h"
 
 namespace inventoryd::test::faults {
 
@@ -25,7 +24,7 @@ enum class Topology { kSingle, kSentinel, kCluster, kClusterWithReplicas };
 // A daemon with its own links to the stores. Only a single Redis is reached through `redis_link`.
 struct Node {
   std::unique_ptr<Proxy> redis_link;
-  std::unique_ptr<Proxy> mysql_link;
+  std::deque<Proxy> mysql_links;  // one for each address in its URL
   std::unique_ptr<Daemon> daemon;
   std::unique_ptr<Endpoint> endpoint;
 };
@@ -34,7 +33,8 @@ struct Node {
 // are thread-safe; each server belongs to one fault at a time.
 class Testbed {
  public:
-  Testbed(MysqlServer& mysql_server, Topology topology);
+  // With `one_address`, the daemons know a single address, which moves to each new primary.
+  Testbed(ReplicaSet& mysql_servers, Topology topology, bool one_address = false);
 
   // Starts all daemons at once on the empty database, and waits until they serve.
   void StartDaemons();
@@ -58,7 +58,11 @@ class Testbed {
   bool OnRedis() const;
   bool Flushed() const;
 
-  MysqlServer& mysql;
+  MysqlServer& mysql() const { return servers.primary(); }
+  // After a change of primary. Connections to the old one stay as they are.
+  void MoveAddress();
+
+  ReplicaSet& servers;
   const std::string database;
   std::optional<RedisServer> redis;
   std::optional<RedisServer> replica;
@@ -69,6 +73,7 @@ class Testbed {
  private:
   std::string RedisUrl(const Node& node) const;
 
+  const bool one_address_;
   const std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   std::mutex mutex_;
   History history_;

@@ -18,12 +18,16 @@ Measures MeasuresOf(const Quantities& quantities) {
 
 Timeline::Timeline(const std::vector<Effect>& effects, bool ordered) : ordered_(ordered) {
   for (const Effect& effect : effects) {
-    Step step{{}, effect.earliest, effect.latest};
     for (const auto& [level, delta] : effect.delta) {
-      step.deltas.emplace_back(levels_.emplace(level, levels_.size()).first->second,
-                               MeasuresOf(delta));
+      const size_t index = levels_.emplace(level, levels_.size()).first->second;
+      changes_.resize(levels_.size());
+      std::vector<Change>& changes = changes_[index];
+      Change change{steps_.size(), MeasuresOf(delta),
+                    changes.empty() ? Measures{} : changes.back().after};
+      AddTo(change.after, change.delta);
+      changes.push_back(change);
     }
-    steps_.push_back(std::move(step));
+    steps_.push_back({effect.earliest, effect.latest});
   }
   if (ordered_) {
     for (size_t i = 1; i < steps_.size(); ++i) {
@@ -33,14 +37,9 @@ Timeline::Timeline(const std::vector<Effect>& effects, bool ordered) : ordered_(
     }
   }
 
-  std::vector<Measures> state(levels_.size());
-  states_.push_back(state);
   Time complete = Time::min();
-  for (const Step& step : steps_) {
-    for (const auto& [level, delta] : step.deltas) AddTo(state[level], delta);
-    states_.push_back(state);
+  for (const Step& step : steps_)
     complete_by_.push_back(complete = std::max(complete, step.latest));
-  }
   pending_until_.resize(steps_.size());
   Time pending = kNever;
   for (size_t i = steps_.size(); i-- > 0;) {
@@ -49,28 +48,32 @@ Timeline::Timeline(const std::vector<Effect>& effects, bool ordered) : ordered_(
 }
 
 bool Timeline::Allows(Time start, Time end, const std::function<bool(const Bounds&)>& fits) const {
-  const size_t first = std::ranges::lower_bound(complete_by_, start) - complete_by_.begin();
-  const size_t last = std::ranges::upper_bound(pending_until_, end) - pending_until_.begin();
-  if (ordered_) {
-    for (size_t i = first; i <= last; ++i) {
-      if (fits({states_[i], states_[i]})) return true;
-    }
-    return false;
+  Bounds bounds;
+  bounds.timeline_ = this;
+  bounds.first_ = std::ranges::lower_bound(complete_by_, start) - complete_by_.begin();
+  bounds.last_ = std::ranges::upper_bound(pending_until_, end) - pending_until_.begin();
+  bounds.start_ = start;
+  bounds.end_ = end;
+  if (!ordered_) return fits(bounds);
+  for (const size_t last = bounds.last_; bounds.first_ <= last; ++bounds.first_) {
+    bounds.last_ = bounds.first_;
+    if (fits(bounds)) return true;
   }
+  return false;
+}
 
-  std::vector<Measures> low = states_[first];
-  std::vector<Measures> high = low;
-  for (size_t i = first; i < last; ++i) {
-    if (steps_[i].earliest > end) continue;
-    const bool certain = steps_[i].latest < start;
-    for (const auto& [level, delta] : steps_[i].deltas) {
-      for (size_t m = 0; m < delta.size(); ++m) {
-        if (certain || delta[m] < 0) low[level][m] += delta[m];
-        if (certain || delta[m] > 0) high[level][m] += delta[m];
-      }
+Measures Timeline::Bounds::Extreme(size_t level, int sign) const {
+  const std::vector<Change>& changes = timeline_->changes_[level];
+  auto change = std::ranges::lower_bound(changes, first_, {}, &Change::step);
+  Measures extreme = change == changes.begin() ? Measures{} : std::prev(change)->after;
+  for (; change != changes.end() && change->step < last_; ++change) {
+    const Step& step = timeline_->steps_[change->step];
+    if (step.earliest > end_) continue;
+    for (size_t m = 0; m < extreme.size(); ++m) {
+      if (step.latest < start_ || change->delta[m] * sign > 0) extreme[m] += change->delta[m];
     }
   }
-  return fits({low, high});
+  return extreme;
 }
 
 }  // namespace inventoryd::test::faults

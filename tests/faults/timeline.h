@@ -19,10 +19,22 @@ Measures MeasuresOf(const Quantities& quantities);
 
 class Timeline {
  public:
-  // The least and the most of each measure, by the numbers of `levels()`.
-  struct Bounds {
-    const std::vector<Measures>& low;
-    const std::vector<Measures>& high;
+  // The least and the most of each measure at some moment, by the numbers of `levels()`.
+  class Bounds {
+   public:
+    Measures Low(size_t level) const { return Extreme(level, -1); }
+    Measures High(size_t level) const { return Extreme(level, 1); }
+
+   private:
+    friend Timeline;
+    Measures Extreme(size_t level, int sign) const;
+
+    const Timeline* timeline_ = nullptr;
+    // The steps before `first_` have happened, and those from `last_` on have not.
+    size_t first_ = 0;
+    size_t last_ = 0;
+    Time start_{};
+    Time end_{};
   };
 
   // `ordered` says that the effects happened in the order given.
@@ -38,17 +50,21 @@ class Timeline {
 
  private:
   struct Step {
-    std::vector<std::pair<size_t, Measures>> deltas;
     Time earliest;
     Time latest;
+  };
+  struct Change {
+    size_t step;
+    Measures delta;
+    Measures after;
   };
 
   bool ordered_;
   std::map<Level, size_t> levels_;
   std::vector<Step> steps_;
-  std::vector<std::vector<Measures>> states_;  // before each step, and after the last
-  std::vector<Time> complete_by_;              // steps up to this one were all complete by then
-  std::vector<Time> pending_until_;            // no step from this one on had begun before then
+  std::vector<std::vector<Change>> changes_;  // of each level
+  std::vector<Time> complete_by_;             // steps up to this one were all complete by then
+  std::vector<Time> pending_until_;           // no step from this one on had begun before then
 };
 
 }  // namespace inventoryd::test::faults

@@ -1,9 +1,14 @@
+inventoryd_preloaded_library(faulty_disk faulty_disk.cc)
+
 # Real servers and a client for tests and the benchmark. Failures throw std::runtime_error.
 add_library(test_support STATIC
-  client.cc daemon.cc mysql_server.cc process.cc proxy.cc redis_server.cc system.cc)
+  client.cc daemon.cc mysql_server.cc process.cc proxy.cc redis_server.cc replica_set.cc
+  system.cc)
 inventoryd_test_target(test_support)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_compile_definitions(test_support PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+target_compile_definitions(test_support PRIVATE
+  BUILD_FOLDER="${PROJECT_BINARY_DIR}" FAULTY_DISK_LIBRARY="$<TARGET_FILE:faulty_disk>")
+add_dependencies(test_support faulty_disk)
 target_link_libraries(test_support
   PUBLIC api_stubs health_messages Threads::Threads
   PRIVATE absl::strings PkgConfig::hiredis PkgConfig::mysqlclient)

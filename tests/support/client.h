@@ -103,6 +103,7 @@ class Client {
   INVENTORYD_RPC(AdminService, GetStatus)
   INVENTORYD_RPC(AdminService, Reconcile)
   INVENTORYD_RPC(AdminService, SetUnits)
+  INVENTORYD_RPC(AdminService, AcceptLoss)
   INVENTORYD_RPC(AdminService, GetBuckets)
 #undef INVENTORYD_RPC
 

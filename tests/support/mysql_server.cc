@@ -1,6 +1,8 @@
 #include "support/mysql_server.h"
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
 #include <mysql.h>
 #include <unistd.h>
 
@@ -36,15 +38,20 @@ void AppendRows(MYSQL_RES& result, Rows& rows) {
 
 }  // namespace
 
+bool MysqlIsMariadb() {
+  static const bool is_it =
+      RunProgram({MysqlProgram(), "--no-defaults", "--version"}).out.find("MariaDB") !=
+      std::string::npos;
+  return is_it;
+}
+
 MysqlServer::MysqlServer(MysqlOptions options)
-    : options_(std::move(options)),
-      program_(MysqlProgram()),
-      version_(RunProgram({program_, "--no-defaults", "--version"}).out) {
+    : options_(std::move(options)), program_(MysqlProgram()) {
   std::signal(SIGPIPE, SIG_IGN);
   Install();
   Restart();
   const std::string account = std::string(kUser) + "@'%'";
-  Query("", "CREATE USER " + account + " IDENTIFIED BY '" + kPassword +
+  Query("", "SET sql_log_bin=0; CREATE USER " + account + " IDENTIFIED BY '" + kPassword +
                 "'; GRANT ALL ON `inventory%`.* TO " + account);
 }
 
@@ -75,7 +82,7 @@ void MysqlServer::Install() const {
   }
 }
 
-void MysqlServer::Restart() {
+void MysqlServer::Restart(const Arguments& more) {
   Arguments arguments = CommonArguments();
   arguments.insert(arguments.end(),
                    {"--bind-address=127.0.0.1", "--port=" + std::to_string(port()),
@@ -85,7 +92,14 @@ void MysqlServer::Restart() {
                     "--skip-name-resolve", "--performance-schema=OFF"});
   if (!is_mariadb()) arguments.insert(arguments.end(), {"--mysqlx=OFF", "--skip-log-bin"});
   arguments.insert(arguments.end(), options_.arguments.begin(), options_.arguments.end());
-  Spawn(arguments);
+  arguments.insert(arguments.end(), more.begin(), more.end());
+  Environment environment;
+  if (options_.faulty_disk) {
+    // Saving statistics under a held log would stop the whole server, and so hide what it shows.
+    arguments.emplace_back("--innodb-stats-persistent=OFF");
+    environment = {{"LD_PRELOAD", FAULTY_DISK_LIBRARY}, {"FAULTY_DISK", dir().path().string()}};
+  }
+  Spawn(arguments, {.environment = environment});
   AwaitReady("MySQL", [this] {
     try {
       return QueryNumber("", "SELECT 1") == 1;
@@ -95,15 +109,42 @@ void MysqlServer::Restart() {
   });
 }
 
+void MysqlServer::SetDiskFault(DiskFault fault) const {
+  dir().Write(fault == DiskFault::kFull ? "full" : "hold", "");
+}
+
+bool MysqlServer::DiskFaultStruck() const { return std::filesystem::exists(dir().File("struck")); }
+
+bool MysqlServer::ClearDiskFault() const {
+  for (const char* fault : {"full", "hold"}) std::filesystem::remove(dir().File(fault));
+  return std::filesystem::remove(dir().File("struck"));
+}
+
+std::string MysqlServer::CopyDatabase(const std::string& database) {
+  std::string copy = CreateDatabase();
+  std::string create;
+  std::string fill =
+      "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; BEGIN; SELECT 1 FROM flush_state FOR "
+      "UPDATE; SELECT 1 FROM journal_head FOR UPDATE;";
+  for (const Row& table : Query(database, "SHOW TABLES")) {
+    absl::StrAppend(&create, "CREATE TABLE ", copy, ".", table[0], " LIKE ", table[0], ";");
+    absl::StrAppend(&fill, "INSERT INTO ", copy, ".", table[0], " SELECT * FROM ", table[0], ";");
+  }
+  Query(database, create + fill + "COMMIT");
+  return copy;
+}
+
 std::string MysqlServer::CreateDatabase() {
-  std::string name = "inventory" + std::to_string(++databases_);
+  static std::atomic<int> databases = 0;  // of all servers, since replicas share them
+  std::string name = "inventory" + std::to_string(++databases);
   Query("", "CREATE DATABASE " + name);
   return name;
 }
 
-std::string MysqlServer::Url(const std::string& database, int proxy_port) {
-  return std::string("mysql://") + kUser + ":" + kPassword + "@" + LoopbackAddress(proxy_port) +
-         "/" + database;
+std::string MysqlServer::Url(const std::string& database, const std::vector<int>& ports) {
+  const auto address = [](std::string* out, int port) { *out += LoopbackAddress(port); };
+  return absl::StrCat("mysql://", kUser, ":", kPassword, "@", absl::StrJoin(ports, ",", address),
+                      "/", database);
 }
 
 Rows MysqlServer::Query(const std::string& database, const std::string& sql) const {
@@ -148,6 +189,20 @@ Rows MysqlSession::Query(const std::string& sql) {
     throw std::runtime_error(std::string(mysql_error(mysql)) + " in " + sql.substr(0, 500));
   }
   return rows;
+}
+
+std::string MysqlSession::Field(const std::string& sql, std::string_view column) {
+  MYSQL* mysql = connection_->handle.get();
+  mysql_real_query(mysql, sql.data(), sql.size());
+  const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> result(mysql_store_result(mysql),
+                                                                        mysql_free_result);
+  Rows rows;
+  if (result) AppendRows(*result, rows);
+  for (unsigned i = 0; !rows.empty() && i < rows[0].size(); ++i) {
+    if (mysql_fetch_field_direct(result.get(), i)->name == column) return rows[0][i];
+  }
+  throw std::runtime_error(
+      absl::StrCat("no ", std::string(column), " in ", sql, ": ", mysql_error(mysql)));
 }
 
 std::string SqlLiteral(std::string_view bytes) {

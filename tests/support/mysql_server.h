@@ -19,7 +19,13 @@ struct MysqlOptions {
   Arguments arguments;  // these come last, so they override
   int buffer_pool_mb = 128;
   int redo_log_mb = 32;
+  bool faulty_disk = false;  // makes SetDiskFault work
 };
+
+// See faulty_disk.cc.
+enum class DiskFault { kHoldLog, kFull };
+
+bool MysqlIsMariadb();
 
 // Commits are durable. kUser may do anything in the databases that CreateDatabase() makes.
 class MysqlServer : public Server {
@@ -30,14 +36,22 @@ class MysqlServer : public Server {
   explicit MysqlServer(MysqlOptions options = {});
 
   // Kills the server if it is running, starts it on the same port and data, and waits for it.
-  void Restart();
-  bool is_mariadb() const { return version_.find("MariaDB") != std::string::npos; }
-  const std::string& version() const { return version_; }
+  void Restart(const Arguments& more = {});
+  static bool is_mariadb() { return MysqlIsMariadb(); }
+
+  void SetDiskFault(DiskFault fault) const;
+  bool DiskFaultStruck() const;
+  bool ClearDiskFault() const;  // returns whether it struck
 
   // Returns the name of a new, empty database.
   std::string CreateDatabase();
+  // One of inventoryd's, as a dump would while daemons serve. Returns the copy's name.
+  std::string CopyDatabase(const std::string& database);
   std::string Url(const std::string& database) const { return Url(database, port()); }
-  static std::string Url(const std::string& database, int proxy_port);
+  static std::string Url(const std::string& database, int proxy_port) {
+    return Url(database, std::vector{proxy_port});
+  }
+  static std::string Url(const std::string& database, const std::vector<int>& ports);
 
   // As root, on a new connection, so any thread may call. `database` may be empty.
   Rows Query(const std::string& database, const std::string& sql) const;
@@ -49,8 +63,6 @@ class MysqlServer : public Server {
 
   MysqlOptions options_;
   std::string program_;
-  std::string version_;
-  std::atomic<int> databases_ = 0;
 };
 
 // One connection as root, for work that holds a transaction or a lock.
@@ -61,6 +73,8 @@ class MysqlSession {
 
   // Runs statements separated by semicolons, and returns the rows of all. Throws on an error.
   Rows Query(const std::string& sql);
+  // One column of the first row of one statement.
+  std::string Field(const std::string& sql, std::string_view column);
 
  private:
   struct Connection;

@@ -3,7 +3,7 @@
 namespace inventoryd::test {
 
 MysqlServer& SharedMysql() {
-  static MysqlServer server;
+  static MysqlServer server({.faulty_disk = true});
   return server;
 }
 
