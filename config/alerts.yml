@@ -18,10 +18,30 @@ groups:
         for: 30s
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.instance }} cannot reach MySQL, so writes fail"
+          summary: "{{ $labels.instance }} has no MySQL primary that commits, so writes fail"
           runbook: |
-            Bring MySQL back, or promote a replica that has every commit. Service resumes unaided.
-            If the server lost commits, follow "Restore" in docs/operations.md first.
+            `inventoryctl status` says why. Bring MySQL back, or promote a replica that has every
+            commit; service resumes unaided. If the primary lacks commits, see docs/availability.md.
+
+      - alert: InventorydWritesFail
+        expr: min_over_time(inventoryd_writable[30s]) == 0 and inventoryd_mysql_up == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} reaches MySQL but cannot serve writes"
+          runbook: |
+            `inventoryctl status` gives MySQL's error. Look for a full disk, or for a session that
+            has locked our tables.
+
+      - alert: InventorydFlushStuck
+        expr: inventoryd_flush_stuck == 1
+        for: 30s
+        labels: { severity: critical }
+        annotations:
+          summary: "Nothing is being flushed, so writes stop once the backlog is full"
+          runbook: |
+            Look in MySQL for a session that has locked our tables, or for a full disk.
+            `inventoryctl status` on the daemon that tries to flush gives the error.
 
       - alert: InventorydOnFallback
         expr: inventoryd_unit_on_redis == 0

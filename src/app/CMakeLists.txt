@@ -4,7 +4,7 @@ target_compile_definitions(inventoryd PRIVATE INVENTORYD_VERSION="${PROJECT_VERS
 # Nothing here is on a call's path.
 target_compile_options(inventoryd PRIVATE -O1)
 target_link_libraries(inventoryd
-  PRIVATE rpc mysql_store redis_store absl::strings CLI11::CLI11 prometheus-cpp::pull)
+  PRIVATE rpc mysql_store redis_store absl::strings CLI11::CLI11 OpenSSL::SSL prometheus-cpp::pull)
 
 # Calls are allocated on one thread and freed on another, which glibc's allocator does slowly.
 if(jemalloc_FOUND AND NOT INVENTORYD_SANITIZE)

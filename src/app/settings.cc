@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <arpa/inet.h>
+#include <openssl/ssl.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -151,6 +152,22 @@ void Require(bool holds, const char* fault) {
   if (!holds) throw SetupError(fault);
 }
 
+// gRPC would start all the same, and fail each handshake.
+void CheckTlsFiles(const Given& given) {
+  if (given.tls_cert.empty()) return;
+  const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> tls(SSL_CTX_new(TLS_server_method()),
+                                                              SSL_CTX_free);
+  SSL_CTX_set_default_passwd_cb(tls.get(), [](char*, int, int, void*) { return 0; });
+  Require(
+      SSL_CTX_use_certificate_chain_file(tls.get(), given.tls_cert.c_str()) == 1 &&
+          SSL_CTX_use_PrivateKey_file(tls.get(), given.tls_key.c_str(), SSL_FILETYPE_PEM) == 1 &&
+          SSL_CTX_check_private_key(tls.get()) == 1,
+      "tls-cert and tls-key are not a certificate and its unencrypted key");
+  Require(given.tls_client_ca.empty() ||
+              SSL_CTX_load_verify_locations(tls.get(), given.tls_client_ca.c_str(), nullptr) == 1,
+          "tls-client-ca: the file holds no certificate");
+}
+
 void ResolveServer(const Given& given, ServerSettings& server) {
   server.listen = ListenAddress("listen", given.listen);
   server.max_connection_age = std::chrono::seconds(given.max_connection_age_seconds);
@@ -160,6 +177,7 @@ void ResolveServer(const Given& given, ServerSettings& server) {
   server.tls_certificate = PemText("tls-cert", given.tls_cert);
   server.tls_key = PemText("tls-key", given.tls_key);
   server.tls_client_authority = PemText("tls-client-ca", given.tls_client_ca);
+  CheckTlsFiles(given);
   if (const std::string text = FileText("tokens-file", given.tokens_file); !text.empty()) {
     server.tokens = Named("tokens-file", [&] { return Tokens(text); });
   }

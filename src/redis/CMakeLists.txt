@@ -5,7 +5,6 @@ inventoryd_embed(redis_store kProbeScript ${PROJECT_SOURCE_DIR}/scripts/lua/prob
 target_link_libraries(redis_store PUBLIC store PRIVATE absl::strings PkgConfig::hiredis)
 
 if(hiredis_ssl_FOUND)
-  find_package(OpenSSL REQUIRED)
   target_compile_definitions(redis_store PRIVATE INVENTORYD_REDIS_TLS)
   target_link_libraries(redis_store PRIVATE PkgConfig::hiredis_ssl OpenSSL::SSL)
 endif()

@@ -126,7 +126,7 @@ Server::Server(const ServerSettings& settings, const Handlers& handlers, QueueDe
   const unsigned threads = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U);
   while (parts_->loops.size() < threads) parts_->loops.emplace_back(builder.AddCompletionQueue());
   parts_->server = builder.BuildAndStart();
-  if (!parts_->server) throw SetupError("tls-cert or tls-key is bad");
+  if (!parts_->server) throw SetupError("gRPC did not start");
   for (Loop& loop : parts_->loops) {
     for (size_t index = 0; index < parts_->methods.size(); ++index) {
       const Method& method = parts_->methods[index];

@@ -27,6 +27,30 @@ tests:
         eval_time: 2m
         exp_samples: [{ labels: '{alertname="InventorydMysqlDown", instance="bad"}', value: 1 }]
 
+  - name: writes that fail although MySQL is up
+    interval: 30s
+    input_series:
+      - { series: 'inventoryd_writable{instance="bad"}', values: 1 0x5 }
+      - { series: 'inventoryd_mysql_up{instance="bad"}', values: 1x6 }
+      - { series: 'inventoryd_writable{instance="good"}', values: 1 0 1x4 }
+      - { series: 'inventoryd_mysql_up{instance="good"}', values: 1x6 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 1m }
+      - expr: *firing
+        eval_time: 90s
+        exp_samples: [{ labels: '{alertname="InventorydWritesFail", instance="bad"}', value: 1 }]
+
+  - name: a stuck flush
+    interval: 30s
+    input_series:
+      - { series: 'inventoryd_flush_stuck{instance="bad"}', values: 0 1 1 }
+      - { series: 'inventoryd_flush_stuck{instance="good"}', values: 0 1 0 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 30s }
+      - expr: *firing
+        eval_time: 1m
+        exp_samples: [{ labels: '{alertname="InventorydFlushStuck", instance="bad"}', value: 1 }]
+
   - name: a long fallback, but not a short one
     interval: 1m
     input_series:

@@ -33,5 +33,5 @@ add_test(NAME bench_test COMMAND bench_test)
 
 # Fails on a wrong answer, never on a missed target.
 add_test(NAME bench_smoke COMMAND inventoryd_bench
-  ceiling flash-sale unary fallback zipf orders replay-kill rpcs
+  ceiling flash-sale unary fallback zipf orders replay-kill replay-failover rpcs
   --seconds 0.2 --scale 0.02 --buffer-pool-mb 128 --redo-log-mb 32)

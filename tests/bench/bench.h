@@ -8,7 +8,7 @@
 #include "bench/load.h"
 #include "bench/order_file.h"
 #include "bench/report.h"
-#include "support/mysql_server.h"
+#include "support/replica_set.h"
 
 namespace inventoryd::bench {
 
@@ -25,12 +25,14 @@ struct Settings {
   int batches_in_flight = 16;
   int64_t reservations = 500'000;
   test::Arguments daemon_flags;
+  std::string other_daemon;  // a program to measure in turns with this one
   std::string plot_file = "latency.svg";
 };
 
 class Bench {
  public:
-  Bench(Settings chosen, test::MysqlServer& server) : settings(std::move(chosen)), mysql(server) {}
+  Bench(Settings chosen, test::ReplicaSet& one_server)
+      : settings(std::move(chosen)), servers(one_server), mysql(servers.primary()) {}
 
   Seconds Duration(double usual_seconds) const;
   int64_t Scaled(int64_t usual_size) const;
@@ -43,9 +45,11 @@ class Bench {
   void Add(Figure figure);
 
   const Settings settings;
+  test::ReplicaSet& servers;
   test::MysqlServer& mysql;
   Report report;
   double baseline = 0;  // U just before this run, in calls a second
+  bool measures_other = false;
   std::vector<Order> orders;
   std::string orders_name;
 };

@@ -103,7 +103,7 @@ TEST(ReportTest, JudgesTheMedianRun) {
 }
 
 TEST(AuditTest, FindsAWrongAnswerAWrongTableAndAWrongFlow) {
-  test::MysqlServer mysql;
+  test::ReplicaSet mysql(test::Replication::kNone);
   Bench bench({}, mysql);
   Rig rig(bench);
   const Accounts accounts = rig.StockOne(10);

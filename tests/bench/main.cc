@@ -36,6 +36,7 @@ const std::vector<Workload>& Workloads() {
       {"three-daemons", "targets", RunThreeDaemons, "three daemons against one, through sell-out"},
       {"replay", "limits", RunReplay, "the order file, with SKUs selling out"},
       {"replay-kill", "limits", RunReplayWithKill, "the same, with Redis killed and restarted"},
+      {"replay-failover", "limits", RunReplayWithFailover, "that, and MySQL's primary killed too"},
       {"overload", "limits", RunOverload, "ten times the peak, with deadlines"},
       {"units", "limits", RunUnits, "8 units on a Cluster against 1"},
       {"access", "limits", RunAccess, "tokens and metrics on against off"},
@@ -68,7 +69,7 @@ struct Plan {
 std::string ListWorkloads() {
   std::string text = "Workloads, with their groups:\n";
   for (const Workload& workload : Workloads()) {
-    text += absl::StrFormat("  %-14s %-8s %s\n", workload.name, workload.group, workload.summary);
+    text += absl::StrFormat("  %-16s %-8s %s\n", workload.name, workload.group, workload.summary);
   }
   return text;
 }
@@ -97,6 +98,8 @@ void DeclareFlags(CLI::App& app, Plan& plan) {
       ->allow_extra_args(false);
   app.add_option("--mysql-flag", plan.mysql.arguments, "The same, for the database server")
       ->allow_extra_args(false);
+  app.add_option("--against", settings.other_daemon, "Another inventoryd, to measure in turns")
+      ->check(CLI::ExistingFile);
   app.add_option("--orders", plan.orders_file, "A CSV of order_id, sku and qty, gzipped or not");
   number("--reservations", settings.reservations, 1, 100'000'000, "The past, for history");
   app.add_option("--plot", settings.plot_file, "The SVG file that curve writes");
@@ -128,8 +131,14 @@ bool RunWorkload(Bench& bench, const Workload& workload, const std::function<voi
   try {
     for (int run = 1; run <= bench.settings.runs; ++run) {
       Say(absl::StrFormat("%s, run %d of %d", workload.name, run, bench.settings.runs));
-      measure_u();  // A shared machine's speed drifts within minutes.
-      workload.run(bench);
+      // A shared machine's speed drifts within minutes, so two daemons take turns to go first.
+      for (const bool other : {run % 2 == 0, run % 2 != 0}) {
+        if (other && bench.settings.other_daemon.empty()) continue;
+        bench.measures_other = false;
+        measure_u();
+        bench.measures_other = other;
+        workload.run(bench);
+      }
     }
     return true;
   } catch (const std::exception& error) {
@@ -146,8 +155,8 @@ int Run(const Plan& plan) {
     Say(absl::StrFormat("%d orders; %d rows without a positive quantity are left out",
                         file.orders.size(), file.skipped_rows));
   }
-  test::MysqlServer mysql(plan.mysql);
-  Bench bench(plan.settings, mysql);
+  test::ReplicaSet server(test::Replication::kNone, plan.mysql);
+  Bench bench(plan.settings, server);
   const bool generated = file.orders.empty();
   bench.orders = generated ? GenerateOrders(bench.Scaled(10'000)) : std::move(file.orders);
   bench.orders_name = FormatCount(std::ssize(bench.orders)) +
@@ -167,7 +176,7 @@ int Run(const Plan& plan) {
         std::ranges::any_of(plan.names, [&](const auto& name) { return Matches(workload, name); });
     if (chosen && !RunWorkload(bench, workload, measure_u)) failures += " " + workload.name;
   }
-  std::cout << '\n' << DescribeSetting(plan, mysql) << '\n' << bench.report.Table();
+  std::cout << '\n' << DescribeSetting(plan, bench.mysql) << '\n' << bench.report.Table();
   if (failures.empty()) return 0;
   std::cout << "\nFAILED:" << failures << '\n';
   return 1;

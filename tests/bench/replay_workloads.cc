@@ -132,6 +132,56 @@ class Replay : public Traffic {
 
 Pace ReplayPace() { return {.in_flight = kOrdersInFlight, .deadline = std::chrono::seconds(10)}; }
 
+// With a `pair`, its primary is killed too.
+void ReplayThroughFaults(Bench& bench, test::ReplicaSet* pair) {
+  constexpr Seconds kUsualReturn(4);
+  Rig rig(bench, {.daemons = 2, .servers = pair});
+  Replay replay(rig, bench.orders, Stocking::kSomeScarce);
+  int64_t refused_for_load = 0;
+  const auto drive = [&](double up_to_share, const Pace& pace) {
+    replay.StopAt(up_to_share);
+    refused_for_load += Drive(rig.endpoints(), replay, pace).refused_for_load;
+  };
+
+  Pace killing = ReplayPace();
+  killing.stop = [&] {
+    if (replay.progress() >= 0.3) rig.redis().Kill();
+    return false;
+  };
+  drive(0.6, killing);
+  const auto units = rig.client().GetStatus({})->units();
+  if (std::ranges::count(units, api::UnitStatus::MODE_MYSQL, &api::UnitStatus::mode) == 0) {
+    throw std::runtime_error("Redis was killed, but no unit is on MySQL");
+  }
+
+  // A fifth of the orders, at two calls each, is spread out so that calls meet the return to Redis.
+  rig.redis().Restart();
+  auto returned = std::async(std::launch::async, [&] { return Time([&] { rig.AwaitRedis(); }); });
+  Pace spread = ReplayPace();
+  spread.calls_per_second = 0.4 * static_cast<double>(bench.orders.size()) / kUsualReturn.count();
+  spread.duration = kUsualReturn;
+  drive(0.8, spread);
+  const Seconds return_time = returned.get();
+  std::future<void> promoted;
+  Pace failing_over = ReplayPace();
+  failing_over.stop = [&] {
+    if (pair == nullptr || promoted.valid() || replay.progress() < 0.9) return false;
+    pair->primary().Kill();
+    promoted = std::async(std::launch::async, [pair] { pair->Promote(); });
+    return false;
+  };
+  drive(1, failing_over);
+  if (pair != nullptr) promoted.get();
+  rig.Audit();
+
+  const std::string name = pair == nullptr ? "Replay with Redis killed, two daemons: "
+                                           : "Replay with Redis and MySQL's primary killed: ";
+  bench.Add({name + "sold out", static_cast<double>(replay.refused()), "orders"});
+  bench.Add({name + "repeated", static_cast<double>(refused_for_load), "calls",
+             pair == nullptr ? AtMost(0) : Target()});
+  bench.Add({name + "back on Redis after", return_time.count(), "s", AtMost(10)});
+}
+
 }  // namespace
 
 void RunOrders(Bench& bench) {
@@ -160,42 +210,11 @@ void RunReplay(Bench& bench) {
   bench.Add({"Replay with sell-outs: sold out", static_cast<double>(replay.refused()), "orders"});
 }
 
-void RunReplayWithKill(Bench& bench) {
-  constexpr Seconds kUsualReturn(4);
-  Rig rig(bench, {.daemons = 2});
-  Replay replay(rig, bench.orders, Stocking::kSomeScarce);
-  int64_t refused_for_load = 0;
-  const auto drive = [&](double up_to_share, const Pace& pace) {
-    replay.StopAt(up_to_share);
-    refused_for_load += Drive(rig.endpoints(), replay, pace).refused_for_load;
-  };
+void RunReplayWithKill(Bench& bench) { ReplayThroughFaults(bench, nullptr); }
 
-  Pace killing = ReplayPace();
-  killing.stop = [&] {
-    if (replay.progress() >= 0.3) rig.redis().Kill();
-    return false;
-  };
-  drive(0.6, killing);
-  const auto units = rig.client().GetStatus({})->units();
-  if (std::ranges::count(units, api::UnitStatus::MODE_MYSQL, &api::UnitStatus::mode) == 0) {
-    throw std::runtime_error("Redis was killed, but no unit is on MySQL");
-  }
-
-  // A fifth of the orders, at two calls each, is spread out so that calls meet the return to Redis.
-  rig.redis().Restart();
-  auto returned = std::async(std::launch::async, [&] { return Time([&] { rig.AwaitRedis(); }); });
-  Pace spread = ReplayPace();
-  spread.calls_per_second = 0.4 * static_cast<double>(bench.orders.size()) / kUsualReturn.count();
-  spread.duration = kUsualReturn;
-  drive(0.8, spread);
-  const Seconds return_time = returned.get();
-  drive(1, ReplayPace());
-  rig.Audit();
-
-  const std::string name = "Replay with Redis killed, two daemons: ";
-  bench.Add({name + "sold out", static_cast<double>(replay.refused()), "orders"});
-  bench.Add({name + "errors", static_cast<double>(refused_for_load), "calls", AtMost(0)});
-  bench.Add({name + "back on Redis after", return_time.count(), "s", AtMost(10)});
+void RunReplayWithFailover(Bench& bench) {
+  test::ReplicaSet pair(test::Replication::kAfterSync, {.buffer_pool_mb = 512, .redo_log_mb = 256});
+  ReplayThroughFaults(bench, &pair);
 }
 
 }  // namespace inventoryd::bench

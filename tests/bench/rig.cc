@@ -32,18 +32,25 @@ Totals SumBySku(const Rig& rig, const std::string& table, const std::string& pre
 
 Database::~Database() {
   try {
-    server_.Query("", "DROP DATABASE " + name_);
+    servers_.primary().Query("", "DROP DATABASE " + name_);
   } catch (const std::exception& error) {
     Say(error.what());
   }
 }
 
-Rig::Rig(Bench& bench, const RigOptions& options) : mysql_(bench.mysql), database_(mysql_) {
+Rig::Rig(Bench& bench, const RigOptions& options)
+    : servers_(options.servers != nullptr ? *options.servers : bench.servers), database_(servers_) {
   const Settings& settings = bench.settings;
   test::DaemonOptions daemon{.redis = StartRedis(options.cluster.value_or(settings.cluster)),
-                             .mysql = mysql_.Url(database_.name()),
+                             .mysql = servers_.Url(database_.name()),
                              .flags = settings.daemon_flags,
                              .client = {.deadline = kLongestCall}};
+  if (bench.measures_other) {
+    daemon.program = settings.other_daemon;
+  } else if (test::EnvironmentOr("TEST_DAEMON", "").empty()) {
+    // The generator does not reconnect. Another build may not know this setting.
+    daemon.environment["INVENTORYD_MAX_CONNECTION_AGE_SECONDS"] = "86400";
+  }
   if (options.without_redis) {
     for (test::RedisServer* node : redis_nodes_) node->Kill();
   }
@@ -92,7 +99,7 @@ std::string Rig::StartRedis(bool cluster) {
 }
 
 Processes Rig::processes() {
-  Processes pids{.mysql = {mysql_.process().pid()}};
+  Processes pids{.mysql = {servers_.primary().process().pid()}};
   for (test::Daemon& daemon : daemons_) pids.daemons.push_back(daemon.process().pid());
   for (test::RedisServer* node : redis_nodes_) {
     if (node->Running()) pids.redis.push_back(node->process().pid());

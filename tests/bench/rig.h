@@ -23,12 +23,14 @@ struct RigOptions {
   std::optional<bool> cluster;
   bool without_redis = false;
   bool tokens_and_metrics = false;
+  test::ReplicaSet* servers = nullptr;  // instead of the benchmark's own
 };
 
 // A database that is dropped with this object.
 class Database {
  public:
-  explicit Database(test::MysqlServer& server) : server_(server), name_(server.CreateDatabase()) {}
+  explicit Database(test::ReplicaSet& servers)
+      : servers_(servers), name_(servers.primary().CreateDatabase()) {}
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database();
@@ -36,7 +38,7 @@ class Database {
   const std::string& name() const { return name_; }
 
  private:
-  test::MysqlServer& server_;
+  test::ReplicaSet& servers_;
   std::string name_;
 };
 
@@ -65,12 +67,14 @@ class Rig {
   test::Daemon& daemon() { return daemons_.front(); }
   test::Client& client() { return daemon().client(); }
   test::RedisServer& redis() { return *redis_nodes_.front(); }
-  test::Rows Query(const std::string& sql) const { return mysql_.Query(database_.name(), sql); }
+  test::Rows Query(const std::string& sql) const {
+    return servers_.primary().Query(database_.name(), sql);
+  }
 
  private:
   std::string StartRedis(bool cluster);
 
-  test::MysqlServer& mysql_;
+  test::ReplicaSet& servers_;
   Database database_;
   test::TempDir files_;
   std::optional<test::RedisServer> single_redis_;

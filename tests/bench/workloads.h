@@ -35,6 +35,7 @@ void RunOverload(Bench& bench);
 void RunOrders(Bench& bench);
 void RunReplay(Bench& bench);
 void RunReplayWithKill(Bench& bench);
+void RunReplayWithFailover(Bench& bench);
 
 // rpc_workloads.cc
 void RunRpcs(Bench& bench);

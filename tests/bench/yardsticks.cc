@@ -93,7 +93,7 @@ std::function<void()> PrepareBaseline(Bench& bench) {
 }
 
 double MeasureCommitMs(Bench& bench, int commits, Seconds idle) {
-  const Database database(bench.mysql);
+  const Database database(bench.servers);
   test::MysqlSession session(bench.mysql, database.name());
   session.Query("CREATE TABLE entry (id INT AUTO_INCREMENT PRIMARY KEY, payload BLOB)");
   std::vector<double> times(commits);

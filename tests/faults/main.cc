@@ -146,6 +146,7 @@ int Main(int argc, char** argv) {
   app.add_option("--parallel", parallel, "Schedules at once")->check(CLI::Range(1, 32));
   app.add_flag("--cluster", options.cluster, "Use a Redis Cluster of 3 nodes");
   app.add_flag("--group", options.group, "Use a MySQL group of 3 members; see TEST_MYSQLD");
+  app.add_flag("--one-address", options.one_address, "Never list the members in the URL");
   app.add_option("--units", options.units, "Default: 1, or 8 with --cluster")
       ->check(CLI::Range(1, 64))
       ->default_str("");

@@ -135,8 +135,10 @@ bool FillDisk(Testbed& bed, Random& random) {
   bed.Excusing(std::nullopt, [&] {
     bed.mysql().SetDiskFault(DiskFault::kFull);
     std::ignore = Eventually([&] { return bed.mysql().DiskFaultStruck(); }, Duration(5000));
-    Linger(random, 1000, 4000);
+    const bool lasts = random.Percent(30);
+    lasts ? Linger(random, 5000, 6000) : Linger(random, 1000, 3000);
     struck = bed.mysql().ClearDiskFault();
+    if (lasts) bed.mysql().Restart();  // MariaDB gives up after 5 s
   });
   return struck;
 }

@@ -194,7 +194,7 @@ void Exercise(Testbed& bed, const SuiteOptions& options, const Plan& plan, Rando
     Linger(random, 300, 600);
     Reconcile(bed);
     Await(
-        "the callers to finish", [&] { return bed.answered() >= options.operations; },
+        "the callers to finish", [&] { return workload.answered() >= options.operations; },
         kPatience + Duration(10 * options.operations));
   }
   bed.Note("the callers have stopped");
@@ -239,7 +239,7 @@ ScheduleResult RunSchedule(const SuiteOptions& options, int number, ReplicaSet& 
   if (plan.replication.value_or(usual.replication()) != usual.replication()) {
     own.emplace(*plan.replication, kSuiteMysql);
   }
-  Testbed bed(own ? *own : usual, plan.topology, /*one_address=*/random.Percent(40));
+  Testbed bed(own ? *own : usual, plan.topology, random.Percent(40) || options.one_address);
   try {
     Exercise(bed, options, plan, random, result);
     const Verdict verdict = bed.WithHistory([](History& history) { return Check(history); });

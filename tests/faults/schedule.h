@@ -12,6 +12,7 @@ struct SuiteOptions {
   uint64_t seed = 1;
   bool cluster = false;
   bool group = false;
+  bool one_address = false;  // in every schedule, and not just some
   int units = 1;
   std::vector<std::string> faults;  // those that schedules begin with; empty: all
   bool mixed = false;               // also in the first round through the faults

@@ -94,7 +94,6 @@ std::vector<Call> Testbed::Send(int daemon, const std::vector<Request>& requests
     call.start = start;
     call.end = end;
     call.daemon = daemon;
-    if (call.outcome != Outcome::kUnknown) ++answered_;
   }
   const std::lock_guard lock(mutex_);
   history_.calls.insert(history_.calls.end(), calls.begin(), calls.end());

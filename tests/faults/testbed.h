@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <filesystem>
 #include <memory>
 #include <mutex>
@@ -49,7 +48,6 @@ class Testbed {
     const std::lock_guard lock(mutex_);
     return edit(history_);
   }
-  int64_t answered() const { return answered_; }  // operations done or refused
 
   // Runs `fault`, and excuses the failures of one daemon, or all, until they serve again.
   void Excusing(std::optional<int> daemon, const std::function<void()>& fault);
@@ -77,7 +75,6 @@ class Testbed {
   const std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   std::mutex mutex_;
   History history_;
-  std::atomic<int64_t> answered_ = 0;
 };
 
 }  // namespace inventoryd::test::faults

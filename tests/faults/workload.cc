@@ -68,7 +68,7 @@ class Workload::Caller {
     const Time began = bed_.Now();
     while (!workload_.stopping_) {
       AwaitBeat();
-      const int64_t answered = bed_.answered();
+      const int64_t answered = workload_.answered_;
       const Time due = kQuotaTime * answered / workload_.quota_;
       if (answered < workload_.quota_ ? bed_.Now() - began >= due : random_.Percent(10)) Act();
     }
@@ -111,6 +111,7 @@ class Workload::Caller {
       std::vector<Call> calls =
           bed_.Send((first + attempt) % kDaemons, requests, impatient() && attempt < 2);
       const auto unknown = [](const Call& call) { return call.outcome == Outcome::kUnknown; };
+      workload_.answered_ += std::ssize(calls) - std::ranges::count_if(calls, unknown);
       const bool gives_up = impatient() && requests.size() == 1 && requests[0].IsFreeze();
       if (std::ranges::none_of(calls, unknown) || gives_up || bed_.Now() > limit) {
         Remember(calls);

@@ -27,6 +27,8 @@ class Workload {
   // Waits for the calls under way.
   ~Workload();
 
+  int64_t answered() const { return answered_; }  // operations done or refused
+
  private:
   class Caller;
 
@@ -34,6 +36,7 @@ class Workload {
   const int64_t quota_;
   const bool spanning_writes_;
   std::atomic<bool> stopping_ = false;
+  std::atomic<int64_t> answered_ = 0;
   std::mutex mutex_;
   std::deque<Request> errands_;      // for any caller to send, in a race with the order's owner
   std::vector<Request> old_writes_;  // to be repeated late

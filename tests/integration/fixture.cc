@@ -82,6 +82,22 @@ api::GetStockRequest StockOf(const std::string& sku) {
   return request;
 }
 
+api::WatchFlowsRequest FromCursor(const std::string& cursor) {
+  api::WatchFlowsRequest request;
+  request.set_cursor(cursor);
+  return request;
+}
+
+testing::AssertionResult EventuallyAlerts(const Client& client, const std::string& text) {
+  api::GetStatusResponse status;
+  const auto alerts = [&] {
+    status = client.GetStatus({}).response;
+    return testing::Value(status.alerts(), Contains(HasSubstr(text)));
+  };
+  if (Eventually(alerts, 20s)) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "no alert has '" << text << "': " << status.DebugString();
+}
+
 std::string Totals(const Client& client, const std::string& sku) {
   const api::Quantities total = client.GetStock(StockOf(sku))->stocks(0).total();
   return absl::StrCat(total.available(), "/", total.frozen(), "/", total.sold());
@@ -103,6 +119,11 @@ std::string ManualLine(const std::string& start) {
   const size_t at = manual.find(start);
   if (at == std::string::npos) throw std::runtime_error("the manual lacks " + start);
   return manual.substr(at, manual.find('\n', at) - at);
+}
+
+std::string PathWithMysqlTools() {
+  const std::filesystem::path server = EnvironmentOr("TEST_MYSQLD", "/usr/bin/mysqld");
+  return server.parent_path().string() + ":" + EnvironmentOr("PATH", "");
 }
 
 std::map<std::string, double> Scrape(int port) {

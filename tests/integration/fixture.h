@@ -56,6 +56,10 @@ api::BatchRequest FreezesOf(const std::string& id_prefix, const std::string& sku
                             std::chrono::seconds ttl = std::chrono::minutes(30));
 api::ConfirmRequest ConfirmOf(const std::string& id);
 api::GetStockRequest StockOf(const std::string& sku);
+api::WatchFlowsRequest FromCursor(const std::string& cursor);
+
+// Whether an alert with `text` comes within some seconds.
+testing::AssertionResult EventuallyAlerts(const Client& client, const std::string& text);
 
 // As "available/frozen/sold".
 std::string Totals(const Client& client, const std::string& sku);
@@ -65,6 +69,8 @@ void ExpectSale(const Client& client, const std::string& sku = "tea");
 std::vector<std::string> LinesOf(const std::string& text);
 // The line of docs/operations.md from `start` on, so that tests run what operators will copy.
 std::string ManualLine(const std::string& start);
+// PATH, after the folder of TEST_MYSQLD, so that the client programs match the server.
+std::string PathWithMysqlTools();
 
 // The samples at /metrics, by their text, such as `inventoryd_unit_on_redis{unit="0"}`.
 std::map<std::string, double> Scrape(int port);

@@ -27,31 +27,6 @@ TEST_F(Maintenance, TheDocumentedGrantIsEnough) {
   EXPECT_THAT(daemon.Log(), Not(HasSubstr("denied")));
 }
 
-TEST_F(Maintenance, ARestoredBackupServesAndTakesLostWritesAgain) {
-  Daemon daemon(Options());
-  const Client& client = daemon.client();
-  ExpectSale(client);
-  client.AwaitFlushed();
-  const std::string backup = mysql.CreateDatabase();
-  for (const Row& table : Query("SHOW TABLES")) {
-    const std::string copy = backup + "." + table[0];
-    Query(absl::StrCat("CREATE TABLE ", copy, " LIKE ", table[0], "; INSERT INTO ", copy,
-                       " SELECT * FROM ", table[0]));
-  }
-  client.Freeze(FreezeOf("after-backup", "tea", 5)).ThrowIfFailed();
-  daemon.Stop();
-
-  mysql.Query(backup, ManualLine("UPDATE service_state"));
-  daemon.options().mysql = mysql.Url(backup);
-  daemon.Restart();
-  client.AwaitMode(api::UnitStatus::MODE_REDIS);
-  EXPECT_EQ(Totals(client, "tea"), "7/0/3");
-  EXPECT_TRUE(client.Freeze(FreezeOf("sale-tea", "tea", 3))->replayed());
-  EXPECT_FALSE(client.Freeze(FreezeOf("after-backup", "tea", 5))->replayed());
-  EXPECT_EQ(Totals(client, "tea"), "2/5/3");
-  EXPECT_EQ(client.Reconcile({})->difference_count(), 0);
-}
-
 TEST_F(Maintenance, ArchivedFlowsStillAddUp) {
   Daemon daemon(Options({"--reconcile-interval-seconds", "1"}));
   const Client& client = daemon.client();

@@ -61,5 +61,19 @@ TEST_F(RedisLogin, FollowsASentinelWithPasswords) {
   EXPECT_EQ(Totals(daemon.client(), "tea"), "7/0/3");
 }
 
+TEST_F(RedisLogin, AStaleSentinelIsNotAskedForEver) {
+  const RedisServer demoted;
+  const RedisServer primary;
+  demoted.Follow(primary);
+  // It never finds its primary at fault, so it goes on naming a replica.
+  const RedisSentinel stale(demoted.port(),
+                            {.config = "sentinel down-after-milliseconds main 600000"});
+  const RedisSentinel current(primary.port());
+  Daemon daemon(
+      OptionsFor("redis+sentinel://" + stale.address() + "," + current.address() + "/main"));
+  daemon.client().AwaitMode(api::UnitStatus::MODE_REDIS, 15s);
+  ExpectSaleOnRedis(daemon.client(), primary, "tea");
+}
+
 }  // namespace
 }  // namespace inventoryd::test

@@ -106,6 +106,8 @@ TEST_F(Tls, IncompleteSettingsNeverServePlainText) {
       {"--tls-cert", server.cert, "--tls-key", stranger.Issue("other").key},
       {"--tls-cert", server.cert, "--tls-key", server.key, "--tls-client-ca", empty},
       {"--redis-tls-ca", authority.cert()},  // beside a redis:// URL
+      {"--redis-tls-cert", server.cert},
+      {"--redis-tls-cert", server.cert, "--redis-tls-key", server.key},
   };
   for (const Arguments& flags : cases) {
     EXPECT_THAT(FailedStart(Options(flags)), HasSubstr("tls-")) << testing::PrintToString(flags);
@@ -172,6 +174,37 @@ TEST_F(Tls, ToRedisChecksTheCertificateAndNeverFallsBack) {
   EXPECT_EQ(mode_after_sale(&server, stranger), api::UnitStatus::MODE_MYSQL);
   EXPECT_EQ(mode_after_sale(&misnamed, authority), api::UnitStatus::MODE_MYSQL);
   EXPECT_EQ(mode_after_sale(nullptr, authority), api::UnitStatus::MODE_MYSQL);
+}
+
+TEST_F(Tls, ToRedisSendsACertificateAndTrustsTheUrlsNameForAnAnnouncedAddress) {
+  if (!HIREDIS_HAS_TLS) GTEST_SKIP() << "this hiredis has no TLS";
+  const auto mode_after_sale = [&](const Identity& of_primary, const Arguments& flags) {
+    const auto serving = [&](const Identity& identity, int port) {
+      return absl::StrCat("tls-port ", port, "\ntls-cert-file ", identity.cert, "\ntls-key-file ",
+                          identity.key, "\ntls-ca-cert-file ", authority.cert(),
+                          "\ntls-replication yes");
+    };
+    const int primary_port = FreePort();
+    const int sentinel_port = FreePort();
+    const RedisServer primary({.config = serving(of_primary, primary_port)});
+    const RedisSentinel sentinel(
+        primary_port,
+        {.config = serving(authority.Issue("sentinel", "DNS:localhost"), sentinel_port)});
+    database = mysql.CreateDatabase();
+    DaemonOptions options = Options(flags);
+    options.flags.insert(options.flags.end(), {"--redis-tls-ca", authority.cert()});
+    options.redis = absl::StrCat("rediss+sentinel://localhost:", sentinel_port, "/main");
+    Daemon daemon(options);
+    ExpectSale(daemon.client());
+    return daemon.client().GetStatus({})->units(0).mode();
+  };
+  const Identity own = authority.Issue("daemon");
+  const Arguments certified = {"--redis-tls-cert", own.cert, "--redis-tls-key", own.key};
+  const Identity named = authority.Issue("named", "DNS:localhost");
+  const Identity misnamed = authority.Issue("misnamed", "DNS:elsewhere.invalid");
+  EXPECT_EQ(mode_after_sale(named, certified), api::UnitStatus::MODE_REDIS);
+  EXPECT_EQ(mode_after_sale(named, {}), api::UnitStatus::MODE_MYSQL);
+  EXPECT_EQ(mode_after_sale(misnamed, certified), api::UnitStatus::MODE_MYSQL);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ void Daemon::Restart() {
   }
   if (!options_.redis.empty()) arguments.insert(arguments.end(), {"--redis", options_.redis});
   if (!options_.mysql.empty()) arguments.insert(arguments.end(), {"--mysql", options_.mysql});
-  arguments.insert(arguments.begin(), DaemonProgram());
+  arguments.insert(arguments.begin(), options_.program);
   Spawn(arguments, {.environment = options_.environment});
   if (options_.await_healthy) AwaitHealthy();
 }

@@ -20,6 +20,7 @@ struct DaemonOptions {
   Environment environment;
   ClientOptions client;  // for client() and the health check
   bool await_healthy = true;
+  std::string program = DaemonProgram();
 };
 
 // Listens on address(), unless the flags have a --listen.

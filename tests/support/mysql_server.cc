@@ -84,6 +84,7 @@ void MysqlServer::Install() const {
 
 void MysqlServer::Restart(const Arguments& more) {
   Arguments arguments = CommonArguments();
+  arguments[1] = "--defaults-file=" + dir().Write("my.cnf", "");  // unlike none, keeps SET PERSIST
   arguments.insert(arguments.end(),
                    {"--bind-address=127.0.0.1", "--port=" + std::to_string(port()),
                     "--socket=" + dir().File("socket"), "--pid-file=" + dir().File("pid"),

@@ -23,6 +23,8 @@ export function connect<Client>(
   return new Service(server, grpc.credentials.createInsecure(), {
     "grpc.service_config": readFileSync(join(repository, "config/grpc-service-config.json"), "utf8"),
     "grpc.max_reconnect_backoff_ms": 1000,
+    "grpc.keepalive_time_ms": 10_000,
+    "grpc.keepalive_timeout_ms": 10_000,
   });
 }
 
