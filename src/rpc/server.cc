@@ -105,6 +105,8 @@ Server::Server(const ServerSettings& settings, const Handlers& handlers, QueueDe
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxStreamsPerConnection);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  // Replies are never compressed, and each filter costs every call. Requests still may be.
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_COMPRESSION, 0);
   // The engine drops overdue calls itself, without a timer for each.
   builder.AddChannelArgument("grpc.enable_deadline_checking", 0);
 

@@ -113,6 +113,19 @@ TEST_F(Connections, AnAddedDaemonGetsCallsFromOldClientsAndNoneFails) {
   EXPECT_TRUE(watch.Next()) << "a feed goes on in the old connection";
 }
 
+TEST_F(Connections, ARequestMayBeCompressed) {
+  Daemon daemon(Options());
+  api::ReceiveRequest request = ReceiveOf("tea", 1);
+  for (int i = 1; i < 500; ++i) *request.add_lines() = request.lines(0);
+  grpc::ClientContext context;
+  context.set_compression_algorithm(GRPC_COMPRESS_GZIP);
+  api::ReceiveResponse response;
+  EXPECT_TRUE(api::WarehouseService::NewStub(daemon.client().channel())
+                  ->Receive(&context, request, &response)
+                  .ok());
+  EXPECT_EQ(Totals(daemon.client(), "tea"), "500/0/0");
+}
+
 TEST_F(Connections, EveryReplyFitsWhatClientsAcceptByDefault) {
   Daemon daemon(Options());
   const Client& client = daemon.client();
