@@ -44,6 +44,7 @@ std::string Health::JudgeUnit(Unit& unit, const Head& head, bool backlog_full,
 
 void Health::Judge(const StoreState& state, bool backlog_full, Steady::time_point now) {
   const std::lock_guard lock(mutex_);
+  if (std::exchange(term_, state.term()) != state.term()) units_ = {};
   std::string fault;
   bool stuck = false;
   for (size_t index = 0; index < state.units.size(); ++index) {
@@ -67,9 +68,10 @@ void Health::NoteOutage(const std::string& why) {
   SetAlert("failover", hazards_, "");
 }
 
-void Health::NoteFailure(int unit, Steady::time_point began, const std::string& why) {
+void Health::NoteFailure(int unit, Steady::time_point began, bool writes, const std::string& why) {
   const std::lock_guard lock(mutex_);
   std::optional<Failing>& failing = units_[unit].failing;
+  if (!writes && !failing) return;
   // Two mishaps with a quiet spell between them are no lasting failure.
   const bool goes_on = failing && (began - failing->last < kFailingAfter ||
                                    failing->last - failing->since >= kFailingAfter);

@@ -17,7 +17,7 @@ class Health {
 
   // How a unit's batches fare. A server can commit a heartbeat and still refuse these, as when its
   // disk is full.
-  void NoteFailure(int unit, Steady::time_point began, const std::string& why);
+  void NoteFailure(int unit, Steady::time_point began, bool writes, const std::string& why);
   void NoteWrite(int unit);
 
   // Empty while writes can be served.
@@ -41,6 +41,7 @@ class Health {
 
   Alerts& alerts_;
   mutable std::mutex mutex_;
+  int64_t term_ = 0;
   std::array<Unit, kMaxUnits> units_;
   std::string write_fault_;
   std::string flush_fault_;

@@ -75,7 +75,8 @@ void Lane::Work() {
     } catch (const MysqlError& error) {
       if (context_.monitor.mysql_up()) {
         spdlog::warn("unit {}: {}", unit_, error.what());
-        context_.monitor.health().NoteFailure(unit_, began, error.what());
+        context_.monitor.health().NoteFailure(unit_, began, std::ranges::any_of(*batch, Writes),
+                                              error.what());
       }
       head_is_stale_ = true;
       SpendCredits(*batch);
@@ -120,7 +121,8 @@ bool Lane::OnRedis(Batch& batch, std::unique_lock<std::mutex>& planning) {
       busy.unlock();
       if (planning) planning.unlock();
       if (Commit(*committer, *applied)) {
-        if (!applied->committed) context_.monitor.health().NoteWrite(unit_);
+        // Any batch commits the entries that were left waiting in Redis.
+        context_.monitor.health().NoteWrite(unit_);
         return true;
       }
     }

@@ -8,4 +8,4 @@ inventoryd_embed(mysql_store kMigration1 ${PROJECT_SOURCE_DIR}/scripts/sql/001_i
 inventoryd_embed(mysql_store kMigration2 ${PROJECT_SOURCE_DIR}/scripts/sql/002_hold_checkpoint.sql)
 inventoryd_embed(mysql_store kMigration3 ${PROJECT_SOURCE_DIR}/scripts/sql/003_terms.sql)
 target_link_libraries(mysql_store
-  PUBLIC store util PRIVATE absl::node_hash_map absl::strings PkgConfig::mysqlclient)
+  PUBLIC store util PRIVATE absl::cleanup absl::node_hash_map absl::strings PkgConfig::mysqlclient)

@@ -22,7 +22,7 @@ class MysqlAuditSnapshot : public AuditSnapshot {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
     Sql sql(*connection_);
-    site.SecureTables(sql);
+    site.SecureTables(sql, MysqlSite::Need::kDurable);
   }
 
   int64_t last_flow_id() const override { return last_flow_id_; }

@@ -37,6 +37,7 @@ FlushLock::FlushLock(MysqlPool& pool, Wait wait, int unit) : pool_(pool), connec
   }
   SelectHeads(sql, heads_);
   sql.Run();
+  RequireHeads(heads_);
 }
 
 FlushLock::~FlushLock() {

@@ -110,7 +110,7 @@ class MysqlJournal : public Journal {
                                     std::chrono::microseconds(std::max<int64_t>(row.Int(), 0))});
            };
     sql.Run();
-    if (state.units.empty()) throw MysqlError("the table journal_head is empty");
+    RequireHeads(state.units);
     return state;
   }
 

@@ -44,8 +44,11 @@ void RunMigration(MysqlConnection& connection, std::string_view migration) {
 
 }  // namespace
 
-void Migrate(const MysqlSettings& settings, const Endpoint& endpoint, MysqlConnection& connection) {
-  if (ReadVersion(connection) == std::ssize(kMigrations)) return;
+bool HasCurrentSchema(MysqlConnection& connection) {
+  return ReadVersion(connection) == std::ssize(kMigrations);
+}
+
+void Migrate(const MysqlSettings& settings, const Endpoint& endpoint) {
   MysqlConnection patient(settings, endpoint, {.statement = kLongTimeout});
   patient.StartSession();
   bool locked = false;

@@ -5,7 +5,8 @@
 
 namespace inventoryd {
 
-// Writes nothing if `connection` shows that it is up to date. Throws SetupError if it is newer.
-void Migrate(const MysqlSettings& settings, const Endpoint& endpoint, MysqlConnection& connection);
+// Both throw SetupError if it is newer.
+bool HasCurrentSchema(MysqlConnection& connection);
+void Migrate(const MysqlSettings& settings, const Endpoint& endpoint);
 
 }  // namespace inventoryd

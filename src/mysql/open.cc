@@ -40,7 +40,7 @@ std::optional<MysqlStores> OpenMysql(const MysqlSettings& settings,
 }
 
 // Each of the parts only rises, so an equal sum is the same state.
-void MysqlSite::SecureTables(Sql& sql) {
+void MysqlSite::SecureTables(Sql& sql, Need need) {
   int64_t term = 0;
   Mark tables{.index = kTablesMark, .is_write = false};
   sql << "SELECT term, sealed_writes + (SELECT SUM(number) FROM flush_checkpoint) + (SELECT "
@@ -51,6 +51,7 @@ void MysqlSite::SecureTables(Sql& sql) {
            tables.value = row.Int();
          };
   sql.Run();
+  if (need == Need::kCurrent) return durability.AwaitCurrent(term, {&tables, 1});
   durability.AwaitDurable(term, {&tables, 1});
 }
 

@@ -270,7 +270,17 @@ class MysqlReports : public Reports {
   }
 
   FeedCursor ReadFeed(const FeedStart& start, Repeated<v1::Flow>& flows) override {
-    return Durably([&](Sql& sql) { return SelectFeed(sql, start, flows); });
+    const auto read = [&](Sql& sql) {
+      try {
+        return SelectFeed(sql, start, flows);
+      } catch (const StaleCursor&) {
+        site_->SecureTables(sql, Need::kCurrent);
+        throw;
+      }
+    };
+    const auto* end = std::get_if<FeedEnd>(&start);
+    return Durably(read,
+                   end != nullptr && *end == FeedEnd::kLast ? Need::kCurrent : Need::kDurable);
   }
 
   bool ReadBuckets(const std::string& sku, v1::GetBucketsResponse& response) override {
@@ -278,16 +288,18 @@ class MysqlReports : public Reports {
   }
 
   std::optional<TextMap<PastLevel>> ReadPast(const v1::CountRequest& request, Time as_of) override {
-    return Durably([&](Sql& sql) { return SelectPast(sql, request, as_of); });
+    return Durably([&](Sql& sql) { return SelectPast(sql, request, as_of); }, Need::kCurrent);
   }
 
  private:
+  using Need = MysqlSite::Need;
+
   template <class Read>
-  std::invoke_result_t<Read, Sql&> Durably(Read read) {
+  std::invoke_result_t<Read, Sql&> Durably(Read read, Need need = Need::kDurable) {
     const MysqlPool::Lease connection = site_->pool.Take();
     Sql sql(*connection);
     auto result = read(sql);
-    site_->SecureTables(sql);
+    site_->SecureTables(sql, need);
     return result;
   }
 

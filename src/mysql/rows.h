@@ -23,6 +23,10 @@ Head HeadOf(Row& row);
 void SelectHead(Sql& sql, int unit, Head& head);
 // Those of the units in use.
 void SelectHeads(Sql& sql, std::vector<Head>& heads);
+// There are none while a dump is being loaded.
+void RequireHeads(const auto& heads) {
+  if (heads.empty()) throw MysqlError("the table journal_head is empty");
+}
 
 // The rows of one level or allowance. After the number of units has shrunk, a bucket is the sum of
 // the rows whose unit equals it modulo that number.

@@ -10,8 +10,10 @@ struct MysqlSite {
   explicit MysqlSite(const MysqlSettings& settings)
       : pool(settings), durability(pool), follower(settings, pool, durability) {}
 
-  // Returns once all that this connection has read of the flushed tables is durable.
-  void SecureTables(Sql& sql);
+  // Returns once all that this connection has read of the flushed tables is durable. Where a
+  // conclusion is drawn from what they lack, they must also have been the primary's.
+  enum class Need { kDurable, kCurrent };
+  void SecureTables(Sql& sql, Need need);
 
   MysqlPool pool;
   Durability durability;

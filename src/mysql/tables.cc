@@ -210,7 +210,8 @@ class MysqlTables : public Tables {
     Sql sql(*connection);
     SelectHeads(sql << kBeginSnapshot, heads);
     sql.Run();
-    const NewHolds holds = RunNewHolds(sql, cursor, heads.at(0).term, add);
+    RequireHeads(heads);
+    const NewHolds holds = RunNewHolds(sql, cursor, heads[0].term, add);
     (sql << "COMMIT").Run();
     return holds;
   }

@@ -63,6 +63,7 @@ std::vector<Recipe> Recipes() {
       {{"GetStatus", ""}},
       {{"GetBuckets", "sku: '$sku'"}},
       {{"Reconcile", ""}},
+      {{"AcceptLoss", ""}},
       // Last, as it changes what the others would measure.
       {{"SetUnits", "units: $units"}},
   };

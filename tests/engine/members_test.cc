@@ -66,6 +66,16 @@ TEST_F(ChoiceOfPrimary, TheLaterTermWins) {
   EXPECT_EQ(Best(), 1);
 }
 
+TEST_F(ChoiceOfPrimary, APromotionCountsForMoreThanATermThatCannotCommit) {
+  SeeSecond(/*writable=*/false);
+  See(0, {.server = "a, restarted", .writable = true, .term = kTerm + 1, .owns_term = true});
+  SeeSecond(/*writable=*/true);
+  EXPECT_TRUE(members.HasPromotedOtherThan("a, restarted"));
+  members.Follow("a, restarted", kTerm + 1);
+  EXPECT_TRUE(members.HasSuccessor(/*commits_hang=*/true));
+  EXPECT_EQ(Best(), 1);
+}
+
 TEST_F(ChoiceOfPrimary, TwoWritableStrangersAreNoChoice) {
   See(0, {.server = "a, restarted", .writable = true, .term = kTerm});
   SeeSecond(/*writable=*/true);

@@ -13,6 +13,15 @@ class HeldLog {
   ~HeldLog() { test::SharedMysql().ClearDiskFault(); }
 };
 
+void StartAndExpectToWait(std::span<const std::function<void()>> answers,
+                          std::vector<std::future<void>>& running) {
+  for (const auto& answer : answers) running.push_back(std::async(std::launch::async, answer));
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  for (const std::future<void>& call : running) {
+    EXPECT_EQ(call.wait_for(Steady::duration()), std::future_status::timeout);
+  }
+}
+
 // Starts `write`, waits until `query` gives 1, and expects each answer to wait for the log.
 void ExpectAnswersToWait(const Stores& stores, const std::function<void()>& write,
                          const std::string& query,
@@ -24,11 +33,7 @@ void ExpectAnswersToWait(const Stores& stores, const std::function<void()>& writ
     const HeldLog held;
     running.push_back(std::async(std::launch::async, write));
     test::Await("the commit to show", [&] { return stores.Value(query) == "1"; });
-    for (const auto& answer : answers) running.push_back(std::async(std::launch::async, answer));
-    std::this_thread::sleep_for(std::chrono::milliseconds(300));
-    for (const std::future<void>& call : running) {
-      EXPECT_EQ(call.wait_for(Steady::duration()), std::future_status::timeout);
-    }
+    StartAndExpectToWait(answers, running);
   }
   for (std::future<void>& call : running) call.get();
 }
@@ -97,14 +102,21 @@ TEST_F(SafetyRule, Rule14ReconciliationWaitsUntilItsSnapshotIsDurable) {
 TEST_F(SafetyRule, Rule15AServerThatCannotCommitSoonAnswersNothing) {
   const auto daemon = Daemon();
   Do(*daemon, ReceiveOf("in", "tea", 1));
-  std::future<v1::Reason> answer;
+  Repeated<v1::Flow> flows;
+  mysql.reports->ReadFeed(FeedEnd::kFirst, flows);  // The tables are now known to be durable.
+  const std::array<std::function<void()>, 3> answers = {
+      [&] { EXPECT_EQ(Do(*daemon, FreezeOf("big", "tea", 2)), v1::REASON_INSUFFICIENT_STOCK); },
+      [&] {
+        EXPECT_THROW(mysql.reports->ReadFeed(FeedCursor{9, 9}, flows), StaleCursor);
+      },
+      [&] { mysql.reports->ReadPast({}, monitor.Now()); }};
+  std::vector<std::future<void>> running;
   {
     const HeldLog held;
     std::this_thread::sleep_for(std::chrono::milliseconds(800));
-    answer = std::async(std::launch::async, [&] { return Do(*daemon, FreezeOf("big", "tea", 2)); });
-    EXPECT_EQ(answer.wait_for(std::chrono::milliseconds(300)), std::future_status::timeout);
+    StartAndExpectToWait(answers, running);
   }
-  EXPECT_EQ(answer.get(), v1::REASON_INSUFFICIENT_STOCK);
+  for (std::future<void>& call : running) call.get();
 }
 
 TEST_F(SafetyRule, Rule15ANewTermWaitsOutTheLease) {

@@ -31,7 +31,7 @@ Fault CrashingUnsynced(const std::string& name, bool with_redis, bool in_fallbac
   return {name, kMysqlPart | kRedisPart, run, Topology::kSingle, replication};
 }
 
-enum class OldPrimary { kKilled, kRestarted, kPaused, kLeftUp };
+enum class OldPrimary { kKilled, kRestarted, kRestartedFirst, kPaused, kLeftUp };
 
 // The replica first misses some commits, which the primary may show but cannot acknowledge.
 Fault FailingOver(const std::string& name, Replication replication, OldPrimary fate) {
@@ -42,6 +42,11 @@ Fault FailingOver(const std::string& name, Replication replication, OldPrimary f
       Linger(random, 0, 900);
       if (fate == OldPrimary::kPaused) Suspend(old);
       if (fate == OldPrimary::kKilled || fate == OldPrimary::kRestarted) old.Kill();
+      if (fate == OldPrimary::kRestartedFirst) {
+        bed.servers.CutReplication();
+        old.Restart();
+        Linger(random, 0, 3000);
+      }
       bed.servers.Promote();
       bed.MoveAddress();
     });
@@ -155,6 +160,8 @@ std::vector<Fault> PrimaryFaults() {
       CrashingUnsynced("mysql-crash-with-binary-log", true, false, kAfterCommit),
       FailingOver("failover", kAfterSync, kKilled),
       FailingOver("failover-after-commit", kAfterCommit, kRestarted),
+      FailingOver("failover-after-restart", kAfterCommit, kRestartedFirst),
+      FailingOver("failover-after-restart-unseen", kAfterSync, kRestartedFirst),
       FailingOver("failover-from-hung", kAfterCommit, kPaused),
       FailingOver("failover-unfenced", kAfterSync, kLeftUp),
       {"switchover", kMysqlPart, SwitchOver, std::nullopt, kAfterSync},

@@ -111,6 +111,20 @@ TEST_F(Failover, TheListedMemberThatTakesWritesIsFound) {
   EXPECT_EQ(Totals(late.client(), "tea"), "6/1/3");
 }
 
+TEST_F(Failover, AWriteThatHungOnTheOldPrimaryLeavesTheDaemonReady) {
+  Start(Replication::kAfterSync);
+  Daemon daemon(Listing());
+  ExpectSale(daemon.client());
+  servers->CutReplication();
+  const Client impatient(daemon.address(), {.deadline = 1500ms});
+  EXPECT_TRUE(impatient.Freeze(FreezeOf("hung", "tea")).unknown());
+  servers->Promote();
+  Await("the move", [&] {
+    return daemon.client().GetStatus({})->mysql_primary() == servers->primary().address();
+  });
+  EXPECT_TRUE(Eventually([&] { return daemon.client().Serving(); }, 5s));
+}
+
 TEST_F(Failover, ANewPrimaryIsCheckedLikeTheFirst) {
   Start(Replication::kAfterSync);
   Daemon daemon(OneAddress());

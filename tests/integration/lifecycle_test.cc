@@ -50,6 +50,7 @@ TEST_F(Lifecycle, DaemonsStartTogetherOnAnEmptyDatabase) {
 
   ExpectSale(daemons[0].client());
   for (Daemon& daemon : daemons) EXPECT_EQ(Totals(daemon.client(), "tea"), "7/0/3");
+  EXPECT_EQ(redis.Command({"DBSIZE"}).integer, 1) << "all use the same key";
   EXPECT_EQ(Number("SELECT COUNT(*) - MAX(version) FROM schema_migration"), 0);
 }
 

@@ -1,5 +1,6 @@
 // Backups, copies, and feed cursors into history that is gone.
 #include <absl/strings/str_replace.h>
+#include <absl/strings/substitute.h>
 
 #include <regex>
 
@@ -40,6 +41,23 @@ TEST_F(Restore, ABackupServesWithNoManualStepAndTakesLostWritesAgain) {
   EXPECT_EQ(Totals(client, "tea"), "2/5/3");
   EXPECT_EQ(client.Reconcile({})->difference_count(), 0);
   EXPECT_EQ(client.GetStatus({})->units(0).last_error(), "");
+}
+
+TEST_F(Restore, ADaemonThatStaysUpKeepsOutOfTheWayAndReportsTheLoss) {
+  Daemon daemon(Options());
+  ExpectSale(daemon.client());
+  const std::string backup = mysql.CopyDatabase(database);
+  daemon.client().Freeze(FreezeOf("after-backup", "tea", 5)).ThrowIfFailed();
+  mysql.Query("", absl::StrCat("DROP DATABASE ", database, "; CREATE DATABASE ", database));
+  ASSERT_TRUE(EventuallyAlerts(daemon.client(), "older schema or none"));
+  for (const Row& table : mysql.Query(backup, "SHOW TABLES")) {
+    Query(absl::Substitute("CREATE TABLE $1 LIKE $0.$1; INSERT INTO $1 SELECT * FROM $0.$1", backup,
+                           table[0]));
+  }
+  ASSERT_TRUE(EventuallyAlerts(daemon.client(), "accept-loss"));
+  EXPECT_EQ(daemon.client().AcceptLoss({})->losses_size(), 1);
+  daemon.AwaitHealthy();
+  EXPECT_EQ(Totals(daemon.client(), "tea"), "7/0/3");
 }
 
 TEST_F(Restore, ACopyAndItsOriginalStayApartOnOneRedis) {

@@ -120,7 +120,7 @@ void ReplicaSet::AwaitReplica() {
 }
 
 void ReplicaSet::Promote() {
-  link_->SetReachable(false);
+  CutReplication();
   MysqlSession session(replica(), "");
   session.Query("STOP REPLICA IO_THREAD");
   AwaitApplied(session.Field("SHOW REPLICA STATUS",

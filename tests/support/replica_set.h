@@ -32,6 +32,7 @@ class ReplicaSet {
   // For a pair.
   void HoldReplication();  // the replica gets nothing more, until the link is released
   void ReleaseReplication();
+  void CutReplication() { link_->SetReachable(false); }  // for good
   void AwaitReplica();  // until it has applied all that the primary has
   // Applies what the replica has received and lets it take writes, with no replica of its own.
   void Promote();

@@ -1,6 +1,8 @@
 #include "mysql/primary/follower.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "mysql/migrate.h"
 #include "mysql/primary/server_checks.h"
@@ -43,6 +45,9 @@ bool Follower::Report(size_t index, Sighting seen) {
   const bool is_news = !is_behind || seen.is_fresh || !seen.fault.empty();
   if (is_news) members_.Note(index, std::move(seen), Steady::now(), pulse.last_commit);
   if (is_news && target && members_.HasSuccessor(commits_hang)) pool_.Detach();
+  if (trying_.connection != nullptr && members_.HasPromotedOtherThan(trying_.server)) {
+    trying_.connection->Cut();
+  }
   sighted_.notify_all();
   return target && !is_behind && !commits_hang;
 }
@@ -85,13 +90,25 @@ void Follower::Attach() {
 void Follower::AttachTo(const Endpoint& endpoint) {
   MysqlConnection connection(settings_, endpoint, {});
   const std::string server = connection.StartSession();
+  const auto set_trying = [this](Try what) {
+    const std::lock_guard lock(mutex_);
+    trying_ = std::move(what);
+  };
+  set_trying({&connection, server});
+  const absl::Cleanup done_trying = [&] { set_trying({}); };
   replication_ = CheckServer(connection, settings_.allow_lossy);
   checked_ = Steady::now();
   const auto require_writable = [&](Row& row) {
     if (!IsWritable(row)) throw MysqlError("MySQL at " + endpoint.ToString() + " is read-only");
   };
   (Sql(connection) << "SELECT @@read_only" << require_writable).Run();
-  Migrate(settings_, endpoint, connection);
+  if (!HasCurrentSchema(connection)) {
+    // Tables that vanish under a running daemon are being restored, and it must keep out of the
+    // way.
+    if (term_ != 0)
+      throw MysqlError("the database has an older schema or none: restart the daemon");
+    Migrate(settings_, endpoint);
+  }
   if (CheckForLoss(connection, daemon_, durability_.owed())) durability_.ForgiveOwed();
   const Term term = JoinTerm(connection, server, term_);
   // Other daemons have had the lease's time to report.
@@ -142,11 +159,14 @@ StoreState Follower::Poll(absl::FunctionRef<StoreState(MysqlConnection&)> read) 
       throw MysqlError(error.what());
     }
     const Durability::Pulse pulse = durability_.pulse();
-    if (!pulse.fault.empty()) throw MysqlError(pulse.fault);
     state.commit_wait = pulse.waiting;
     state.primary = endpoint_.ToString();
     state.replication = replication_;
     AddHazards(state);
+    if (!pulse.fault.empty()) {
+      state.hazards.insert(state.hazards.begin(), pulse.fault);
+      throw MysqlError(fmt::format("{}", fmt::join(state.hazards, "; ")));
+    }
     return state;
   }
 }
@@ -180,8 +200,9 @@ void Follower::AddHazards(StoreState& state) const {
   }
   const std::lock_guard lock(mutex_);
   for (const Endpoint& rival : members_.Rivals()) {
-    state.hazards.push_back(fmt::format(
-        "MySQL at {} takes writes but is not the primary: set read_only on it", rival.ToString()));
+    state.hazards.push_back(
+        fmt::format("MySQL at {} takes writes beside the primary: set read_only on one of them",
+                    rival.ToString()));
   }
 }
 

@@ -24,6 +24,12 @@ class Follower {
   std::string store_id() const;
 
  private:
+  // A server that is being attached to. A deposed one may never finish the commit of its term.
+  struct Try {
+    const MysqlConnection* connection = nullptr;
+    std::string server;
+  };
+
   bool Report(size_t index, Sighting seen);
   std::vector<Endpoint> Candidates();
   void AttachTo(const Endpoint& endpoint);
@@ -50,6 +56,7 @@ class Follower {
   Members members_;
   std::string store_id_;
   std::optional<Endpoint> lacking_;  // The server that the last Attach found a loss on.
+  Try trying_;
   std::deque<Scout> scouts_;
 };
 

@@ -11,8 +11,7 @@ void Members::Follow(const std::string& server, int64_t term) {
   followed_ = server;
   term_ = term;
   for (Member& member : members_) {
-    if (member.writable()) member.was_read_only = false;
-    if (member.server == server) member.is_rival = false;
+    if (member.server == server) member.was_read_only = member.is_rival = false;
   }
 }
 
@@ -82,9 +81,14 @@ bool Members::HasSuccessor(bool commits_hang) const {
       members_, [&](const Member& it) { return IsFollowed(it) && it.writable(); });
   return std::ranges::any_of(Ranked(), [&](const Member* other) {
     if (other->server == followed_ || other->seen->has_loss) return false;
-    if (other->seen->term != term_) return other->seen->term > term_;
-    return !answers || (commits_hang && other->was_read_only);
+    if (other->promoted() && (commits_hang || !answers)) return true;
+    return other->seen->term > term_ || (other->seen->term == term_ && !answers);
   });
+}
+
+bool Members::HasPromotedOtherThan(const std::string& server) const {
+  const std::vector<const Member*> ranked = Ranked();
+  return !ranked.empty() && ranked[0]->promoted() && ranked[0]->server != server;
 }
 
 std::vector<Endpoint> Members::Rivals() const {

@@ -20,6 +20,8 @@ class Members {
   std::vector<Endpoint> Candidates() const;
   // Whether another server has taken over from the one that is followed.
   bool HasSuccessor(bool commits_hang) const;
+  // Whether the best candidate is a promoted one other than `server`.
+  bool HasPromotedOtherThan(const std::string& server) const;
   // Other members that take writes.
   std::vector<Endpoint> Rivals() const;
 
@@ -34,7 +36,11 @@ class Members {
     bool is_rival = false;
 
     bool writable() const { return seen && seen->writable; }
-    auto rank() const { return std::tuple(seen->term, was_read_only, seen->owns_term); }
+    bool promoted() const { return was_read_only && writable() && !seen->has_loss; }
+    // A promotion counts for more than a term, which a deposed server can show and never commit.
+    auto rank() const {
+      return std::tuple(promoted(), seen->term, seen->owns_term, !seen->has_loss);
+    }
   };
   std::vector<const Member*> Ranked() const;
   bool IsFollowed(const Member& member) const {

@@ -44,24 +44,23 @@ struct LatestTerm {
   bool server_just_started = false;
 };
 
+// In one statement, so that the store's id is that of the term.
 LatestTerm ReadLatestTerm(Sql& sql, const std::string& server) {
   LatestTerm latest;
-  std::string place;
-  sql << "SELECT store_id, " << kPlace << ", " << MicrosOf{"UTC_TIMESTAMP(6)"} << ", "
-      << kServerStart << "=UNIX_TIMESTAMP() FROM service_state" << [&](Row& row) {
+  sql << "SELECT store_id, " << MicrosOf{"UTC_TIMESTAMP(6)"} << ", " << kServerStart
+      << "=UNIX_TIMESTAMP(), term, marks, previous=0, term=(SELECT term FROM journal_head WHERE "
+         "unit=0), server, place, "
+      << kPlace << " FROM service_state LEFT JOIN term ON term=(SELECT MAX(term) FROM term)"
+      << [&](Row& row) {
            latest.term.store_id = row.Text();
-           place = row.Text();
            latest.now = row.When();
            latest.server_just_started = row.Int() != 0;
-         };
-  sql << "SELECT term, marks, previous=0, term=(SELECT term FROM journal_head WHERE unit=0), "
-         "server, place FROM term ORDER BY term DESC LIMIT 1"
-      << [&](Row& row) {
            latest.term.number = row.Int();
            latest.term.first = ParseMarks(row.Text());
            latest.is_first = row.Int() != 0;
            latest.is_running = row.Int() != 0;
-           latest.is_here = row.Text() == server && row.Text() == place;
+           const std::array<std::string_view, 3> names{row.Text(), row.Text(), row.Text()};
+           latest.is_here = names[0] == server && names[1] == names[2];
          };
   sql.Run();
   return latest;
@@ -136,7 +135,7 @@ bool CheckForLoss(MysqlConnection& connection, int64_t daemon, const Owed& owed)
     const bool same_term = row.Int() == owed.term;
     const bool own = row.Int() == daemon;
     if (row.Int() != 0) {
-      accepted |= same_term;
+      accepted |= own && same_term;  // Another daemon may have reported a smaller loss.
     } else if (own) {
       reported = true;
     } else {
@@ -154,8 +153,8 @@ bool CheckForLoss(MysqlConnection& connection, int64_t daemon, const Owed& owed)
   sql.Run();
   if (!lacking && open.empty()) return !loss.empty();
   throw LossError(
-      fmt::format("MySQL's primary lacks writes that were acknowledged ({}). Give it those "
-                  "commits, promote a server that has them, or run `inventoryctl accept-loss`",
+      fmt::format("MySQL's primary lacks writes that were acknowledged ({}). Bring back "
+                  "a server that has them, or run `inventoryctl accept-loss`",
                   lacking ? loss : open));
 }
 
