@@ -77,6 +77,7 @@ grpc::ChannelArguments ArgumentsFor(const ClientOptions& options) {
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kLongestReconnectDelay.count());
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingPause.count());
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeout.count());
+  arguments.SetInt("grpc.http2.ping_timeout_ms", kPingTimeout.count());  // in later releases
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetMaxReceiveMessageSize(kLargestMessageBytes);
   return arguments;

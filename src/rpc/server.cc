@@ -33,6 +33,7 @@ void SetConnectionLimits(grpc::ServerBuilder& builder, const ServerSettings& set
   // Without pings, a client whose host has vanished keeps its streams for two hours.
   set_time(GRPC_ARG_KEEPALIVE_TIME_MS, kPingPause);
   set_time(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeout);
+  set_time("grpc.http2.ping_timeout_ms", kPingTimeout);  // What later releases of gRPC go by.
   set_time(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, kLeastClientPingPause);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);

@@ -16,8 +16,8 @@ using Addresses = std::unique_ptr<addrinfo, decltype(&freeaddrinfo)>;
 Addresses Resolve(const std::string& host, int port) {
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* first = nullptr;
-  getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &first);
-  return {first, freeaddrinfo};
+  const bool found = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &first) == 0;
+  return {found ? first : nullptr, freeaddrinfo};
 }
 
 Socket SocketFor(const addrinfo& address) {

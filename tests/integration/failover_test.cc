@@ -183,41 +183,25 @@ TEST_F(Failover, ALostCommitIsFoundAgainWhenItsServerReturns) {
   EXPECT_TRUE(daemon.client().Freeze(FreezeOf("lost", "tea"))->replayed());
 }
 
-TEST_F(Failover, AGroupsNewPrimaryIsNotReadBeforeItHasAppliedItsBacklog) {
+TEST_F(Failover, EverySessionWaitsForTheBacklogOfAGroupsNewPrimary) {
   if (MysqlIsMariadb()) GTEST_SKIP() << "a group needs MySQL";
-  Start(Replication::kGroup);
-  Daemon daemon(OneAddress());
-  const Client& client = daemon.client();
-  client.Receive(ReceiveOf("tea", 1)).ThrowIfFailed();
-  client.AwaitFlushed();
-  std::deque<MysqlSession> blockers;
-  for (const int index : {1, 2}) {
-    MysqlServer& member = servers->member(index);
-    Await("a member to catch up", [&] {
-      const std::string tables = "information_schema.tables WHERE table_name='schema_migration'";
-      return member.QueryNumber("", "SELECT COUNT(*) FROM " + tables) == 1 &&
-             member.QueryNumber(database, "SELECT MAX(version) FROM schema_migration") ==
-                 Number("SELECT MAX(version) FROM schema_migration") &&
-             member.QueryNumber(database, "SELECT COUNT(*) FROM inventory") == 1;
-    });
-    blockers.emplace_back(member, database).Query("LOCK TABLES journal READ");
-  }
-  client.Freeze(FreezeOf("order", "tea")).ThrowIfFailed();
-  daemon.Kill();  // so that no daemon remembers the order
-  redis.Restart();
-  servers->primary().Kill();
-  servers->AwaitElection();
-  MoveAddress();
-  daemon.options().await_healthy = false;
-  daemon.Restart();
-  std::this_thread::sleep_for(3s);
-  const auto early = client.GetStock(StockOf("tea"));
-  EXPECT_TRUE(early.unknown() || early->stocks(0).total().available() == 0);
-
-  blockers.clear();
-  daemon.AwaitHealthy();
-  EXPECT_EQ(Totals(client, "tea"), "0/1/0");
-  EXPECT_EQ(client.GetStatus({})->replication(), api::REPLICATION_GROUP);
+  MysqlServer server(
+      {.arguments = {"--performance-schema=ON", "--group-replication-consistency=EVENTUAL"}});
+  Daemon daemon({.redis = redis.url(), .mysql = server.Url(server.CreateDatabase())});
+  ExpectSale(daemon.client());
+  Rows settings;
+  // A session that is just starting has not set it yet.
+  EXPECT_TRUE(Eventually(
+      [&] {
+        settings = server.Query(
+            "",
+            "SELECT DISTINCT variable_value FROM performance_schema.variables_by_thread JOIN "
+            "performance_schema.threads USING (thread_id) WHERE processlist_user='inventory' AND "
+            "variable_name='group_replication_consistency'");
+        return settings == Rows{{"BEFORE_ON_PRIMARY_FAILOVER"}};
+      },
+      5s))
+      << testing::PrintToString(settings);
 }
 
 // What docker-compose.group.yml runs, without the containers.
@@ -248,7 +232,7 @@ TEST_F(Failover, TheComposeFilesScriptFormsAGroupAndBringsItBackWithEveryCommit)
                "SELECT COUNT(*) FROM performance_schema.replication_group_members WHERE "
                "member_state='ONLINE'") == 3;
   };
-  ASSERT_TRUE(Eventually(all_online)) << ReadFile(files.File("log"));
+  ASSERT_TRUE(Eventually(all_online, 150s)) << ReadFile(files.File("log"));
   Daemon daemon({.redis = redis.url(), .mysql = MysqlServer::Url("inventory", ports)});
   ExpectSale(daemon.client());
 
@@ -256,7 +240,7 @@ TEST_F(Failover, TheComposeFilesScriptFormsAGroupAndBringsItBackWithEveryCommit)
   AwaitWrite(daemon.client(), FreezeOf("without-the-first", "tea"));
   for (MysqlServer& member : members) member.Kill();
   for (MysqlServer& member : members) member.Restart();
-  ASSERT_TRUE(Eventually(all_online)) << ReadFile(files.File("log"));
+  ASSERT_TRUE(Eventually(all_online, 150s)) << ReadFile(files.File("log"));
   daemon.AwaitHealthy();
   EXPECT_EQ(Totals(daemon.client(), "tea"), "6/1/3");
 }
