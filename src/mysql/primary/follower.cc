@@ -103,10 +103,10 @@ void Follower::AttachTo(const Endpoint& endpoint) {
   };
   (Sql(connection) << "SELECT @@read_only" << require_writable).Run();
   if (!HasCurrentSchema(connection)) {
-    // Tables that vanish under a running daemon are being restored, and it must keep out of the
-    // way.
-    if (term_ != 0)
+    // Tables that vanish under a running daemon are being restored, so it keeps out of the way.
+    if (term_ != 0) {
       throw MysqlError("the database has an older schema or none: restart the daemon");
+    }
     Migrate(settings_, endpoint);
   }
   if (CheckForLoss(connection, daemon_, durability_.owed())) durability_.ForgiveOwed();
