@@ -31,7 +31,6 @@ Pace Bench::OpenPace(double calls_per_second, Seconds duration) const {
 }
 
 void Bench::Add(Figure figure) {
-  if (measures_other) figure.name += " (the other daemon)";
   if (figure.unit.ends_with("/s")) figure.times_baseline = figure.value / baseline;
   Say("  " + figure.name + ": " + FormatNumber(figure.value) + " " + figure.unit);
   report.Add(figure);

@@ -49,7 +49,6 @@ class Bench {
   test::MysqlServer& mysql;
   Report report;
   double baseline = 0;  // U just before this run, in calls a second
-  bool measures_other = false;
   std::vector<Order> orders;
   std::string orders_name;
 };

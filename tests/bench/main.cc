@@ -40,6 +40,7 @@ const std::vector<Workload>& Workloads() {
       {"overload", "limits", RunOverload, "ten times the peak, with deadlines"},
       {"units", "limits", RunUnits, "8 units on a Cluster against 1"},
       {"access", "limits", RunAccess, "tokens and metrics on against off"},
+      {"against", "limits", RunAgainst, "unary and sustained, in turns with another daemon"},
       {"curve", "limits", RunCurve, "latency against load, also as a plot"},
       {"rpcs", "wide", RunRpcs, "every RPC, with 1 line and 1 level"},
       {"lines", "wide", RunLines, "every RPC, with 2,000 lines"},
@@ -98,7 +99,7 @@ void DeclareFlags(CLI::App& app, Plan& plan) {
       ->allow_extra_args(false);
   app.add_option("--mysql-flag", plan.mysql.arguments, "The same, for the database server")
       ->allow_extra_args(false);
-  app.add_option("--against", settings.other_daemon, "Another inventoryd, to measure in turns")
+  app.add_option("--against", settings.other_daemon, "Another inventoryd, for the workload against")
       ->check(CLI::ExistingFile);
   app.add_option("--orders", plan.orders_file, "A CSV of order_id, sku and qty, gzipped or not");
   number("--reservations", settings.reservations, 1, 100'000'000, "The past, for history");
@@ -131,14 +132,8 @@ bool RunWorkload(Bench& bench, const Workload& workload, const std::function<voi
   try {
     for (int run = 1; run <= bench.settings.runs; ++run) {
       Say(absl::StrFormat("%s, run %d of %d", workload.name, run, bench.settings.runs));
-      // A shared machine's speed drifts within minutes, so two daemons take turns to go first.
-      for (const bool other : {run % 2 == 0, run % 2 != 0}) {
-        if (other && bench.settings.other_daemon.empty()) continue;
-        bench.measures_other = false;
-        measure_u();
-        bench.measures_other = other;
-        workload.run(bench);
-      }
+      measure_u();  // A shared machine's speed drifts within minutes.
+      workload.run(bench);
     }
     return true;
   } catch (const std::exception& error) {

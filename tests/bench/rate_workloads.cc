@@ -1,5 +1,6 @@
 // How many operations a second the daemon serves.
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "bench/orders.h"
@@ -50,6 +51,27 @@ void AddSpread(Bench& bench, const std::string& name, const api::GetStatusRespon
   const int64_t waits = after.traffic().borrow_waits() - before.traffic().borrow_waits();
   bench.Add(Percentage(name + ": freezes that waited for a borrow", static_cast<double>(waits),
                        static_cast<double>(freezes), AtMost(1)));
+}
+
+// The percentage of the first rig's rate that the second lacks. The difference is smaller than a
+// machine's drift, so the two take short turns, and take turns to go first.
+double LossInTurns(Bench& bench, const std::array<Rig*, 2>& rigs,
+                   const std::array<std::string, 2>& names, int batch, Pace pace, int turns) {
+  pace.duration /= turns;
+  std::array<Orders, 2> orders = {Orders(rigs[0]->StockOne(), {.batch = batch}),
+                                  Orders(rigs[1]->StockOne(), {.batch = batch})};
+  std::vector<double> losses;
+  for (int turn = 0; turn < turns; ++turn) {
+    std::array<double, 2> rates{};
+    for (const int side : {turn % 2, 1 - turn % 2}) {
+      const Measurement measurement = rigs[side]->Sustain(orders[side], pace);
+      bench.Add(measurement.Rate(names[side]));
+      rates[side] = measurement.load.Rate();
+    }
+    losses.push_back(100 * (1 - rates[1] / rates[0]));
+  }
+  for (Rig* rig : rigs) rig->Audit();
+  return Quantile(losses, 0.5);
 }
 
 void CompareUnits(Bench& bench, const std::string& kind, int batch, const Pace& pace) {
@@ -129,25 +151,26 @@ void RunUnits(Bench& bench) {
 }
 
 void RunAccess(Bench& bench) {
-  // The difference is smaller than a machine's drift, so the two daemons take short turns.
-  constexpr int kTurns = 10;
-  Pace pace = bench.UnaryPace(20);
-  pace.duration /= kTurns;
   Rig plain(bench);
   Rig guarded(bench, {.tokens_and_metrics = true});
-  Orders plain_orders(plain.StockOne(), {});
-  Orders guarded_orders(guarded.StockOne(), {});
-  std::vector<double> losses;
-  for (int turn = 0; turn < kTurns; ++turn) {
-    const Measurement without = plain.Sustain(plain_orders, pace);
-    const Measurement with = guarded.Sustain(guarded_orders, pace);
-    bench.Add(without.Rate("Unary without tokens and metrics"));
-    bench.Add(with.Rate("Unary with tokens and metrics"));
-    losses.push_back(100 * (1 - with.load.Rate() / without.load.Rate()));
+  const double loss =
+      LossInTurns(bench, {&plain, &guarded},
+                  {"Unary without tokens and metrics", "Unary with tokens and metrics"}, 0,
+                  bench.UnaryPace(20), 10);
+  bench.Add({"Rate lost to tokens and metrics", loss, "%", AtMost(5)});
+}
+
+void RunAgainst(Bench& bench) {
+  if (bench.settings.other_daemon.empty()) return Say("  left out: it needs --against");
+  for (const int batch : {0, kBatchSize}) {
+    const std::string name = batch == 0 ? "Sustained, unary" : "Sustained, Batch";
+    Rig other(bench, {.other_daemon = true});
+    Rig own(bench);
+    const double loss =
+        LossInTurns(bench, {&other, &own}, {name + ", the other daemon", name + ", in turns"},
+                    batch, batch == 0 ? bench.UnaryPace(40) : bench.BatchPace(40), 20);
+    bench.Add({name + ": rate lost against the other daemon", loss, "%", AtMost(5)});
   }
-  plain.Audit();
-  guarded.Audit();
-  bench.Add({"Rate lost to tokens and metrics", Quantile(losses, 0.5), "%", AtMost(5)});
 }
 
 }  // namespace inventoryd::bench

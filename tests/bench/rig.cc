@@ -45,7 +45,7 @@ Rig::Rig(Bench& bench, const RigOptions& options)
                              .mysql = servers_.Url(database_.name()),
                              .flags = settings.daemon_flags,
                              .client = {.deadline = kLongestCall}};
-  if (bench.measures_other) {
+  if (options.other_daemon) {
     daemon.program = settings.other_daemon;
   } else if (test::EnvironmentOr("TEST_DAEMON", "").empty()) {
     // The generator does not reconnect. Another build may not know this setting.

@@ -23,6 +23,7 @@ struct RigOptions {
   std::optional<bool> cluster;
   bool without_redis = false;
   bool tokens_and_metrics = false;
+  bool other_daemon = false;            // the one that the settings name
   test::ReplicaSet* servers = nullptr;  // instead of the benchmark's own
 };
 

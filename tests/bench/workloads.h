@@ -24,6 +24,7 @@ void RunZipf(Bench& bench);
 void RunThreeDaemons(Bench& bench);
 void RunUnits(Bench& bench);
 void RunAccess(Bench& bench);
+void RunAgainst(Bench& bench);
 
 // latency_workloads.cc
 void RunLone(Bench& bench);
