@@ -7,13 +7,14 @@ inventoryd_embed(bench_yardstick usual_freeze_script ${CMAKE_CURRENT_SOURCE_DIR}
 target_link_libraries(bench_yardstick PRIVATE api_stubs PkgConfig::hiredis)
 
 # What runs while a load is timed, and so is optimised.
-add_library(bench_generator STATIC connection.cc ledger.cc load.cc orders.cc)
+add_library(bench_generator STATIC connection.cc ledger.cc load.cc orders.cc shop_traffic.cc)
 inventoryd_target(bench_generator)
 target_link_libraries(bench_generator PUBLIC test_support absl::str_format PRIVATE PkgConfig::nghttp2)
 
 add_library(bench_workloads STATIC
-  bench.cc latency_workloads.cc list_workloads.cc meter.cc order_file.cc plot.cc rate_workloads.cc
-  replay_workloads.cc report.cc rig.cc rpc_timer.cc rpc_workloads.cc size_workloads.cc yardsticks.cc)
+  bench.cc chain_workloads.cc latency_workloads.cc list_workloads.cc meter.cc order_file.cc plot.cc
+  rate_workloads.cc replay_workloads.cc report.cc rig.cc rpc_timer.cc rpc_workloads.cc
+  size_workloads.cc yardsticks.cc)
 inventoryd_target(bench_workloads)
 target_compile_options(bench_workloads PRIVATE -O1)
 target_compile_definitions(bench_workloads PRIVATE

@@ -34,6 +34,7 @@ const std::vector<Workload>& Workloads() {
       {"zipf", "targets", RunZipf, "Freeze then Confirm over 1,000,000 SKUs"},
       {"orders", "targets", RunOrders, "the order file, with enough stock"},
       {"three-daemons", "targets", RunThreeDaemons, "three daemons against one, through sell-out"},
+      {"chain", "retail", RunChain, "orders and totals in 300 stores against 3 warehouses"},
       {"replay", "limits", RunReplay, "the order file, with SKUs selling out"},
       {"replay-kill", "limits", RunReplayWithKill, "the same, with Redis killed and restarted"},
       {"replay-failover", "limits", RunReplayWithFailover, "that, and MySQL's primary killed too"},

@@ -74,6 +74,13 @@ std::string RandomId(uint64_t number) {
   return id;
 }
 
+Account& ByZipf(Accounts accounts, uint64_t random_bits) {
+  const double uniform = std::ldexp(static_cast<double>(random_bits >> 11), -53);
+  const auto rank =
+      static_cast<uint64_t>(std::pow(static_cast<double>(accounts.size() + 1), uniform));
+  return accounts[rank * kRankStep % accounts.size()];
+}
+
 bool Accepted(const Call& call) {
   if (call.code == Code::kOk) return true;
   if (call.code == Code::kFailedPrecondition &&
@@ -122,9 +129,7 @@ Account& Orders::AccountOf(int64_t order) const {
   const size_t count = accounts_.size();
   if (count == 1) return accounts_.front();
   if (options_.popularity == Popularity::kInTurn) return accounts_[order % count];
-  const double uniform = std::ldexp(static_cast<double>(Scatter(~(seed_ + order)) >> 11), -53);
-  const auto rank = static_cast<uint64_t>(std::pow(static_cast<double>(count + 1), uniform));
-  return accounts_[rank * kRankStep % count];
+  return ByZipf(accounts_, Scatter(~(seed_ + order)));
 }
 
 void Orders::Fill(Call& call, bool confirm, int64_t first, int64_t count) {

@@ -62,6 +62,7 @@ class Orders : public Traffic {
   std::deque<std::pair<int64_t, int64_t>> to_confirm_;  // the first order and the count
 };
 
+Account& ByZipf(Accounts accounts, uint64_t random_bits);
 // Whether a unary call succeeded. Throws on any refusal but INSUFFICIENT_STOCK.
 bool Accepted(const Call& call);
 

@@ -12,6 +12,7 @@ namespace {
 
 constexpr char kToken[] = "token-of-the-benchmark";
 constexpr std::chrono::minutes kLongestCall(10);  // a Reconcile of millions of rows
+constexpr size_t kAuditedAtOnce = 100;            // SKUs, whose levels must fit a reply
 constexpr size_t kLogTailBytes = 3000;
 
 using Totals = std::unordered_map<std::string, Amounts>;
@@ -120,9 +121,10 @@ Accounts Rig::Stock(std::vector<Account> accounts, const std::vector<std::string
     client().Receive(request).ThrowIfFailed();
     request.Clear();
   };
-  for (const std::string& level : levels) {
-    const auto blank = test::Parse<api::ReceiveLine>(level);
-    for (const Account& account : accounts) {
+  std::vector<api::ReceiveLine> blanks;
+  for (const std::string& level : levels) blanks.push_back(test::Parse<api::ReceiveLine>(level));
+  for (const Account& account : accounts) {
+    for (const api::ReceiveLine& blank : blanks) {
       if (request.lines_size() == kMostLines) send();
       api::ReceiveLine& line = *request.add_lines() = blank;
       line.set_sku(account.sku);
@@ -158,9 +160,9 @@ void Rig::Audit() {
   Totals tables = SumBySku(*this, "inventory", "");
   Totals flows = SumBySku(*this, "inventory_log", "delta_");
   for (const std::vector<Account>& accounts : ledger_) {
-    for (size_t first = 0; first < accounts.size(); first += kMostLines) {
+    for (size_t first = 0; first < accounts.size(); first += kAuditedAtOnce) {
       const auto some =
-          std::span(accounts).subspan(first, std::min(kMostLines, accounts.size() - first));
+          std::span(accounts).subspan(first, std::min(kAuditedAtOnce, accounts.size() - first));
       api::GetStockRequest request;
       for (const Account& account : some) request.add_skus(account.sku);
       const api::GetStockResponse response = client().GetStock(request).value();

@@ -26,6 +26,9 @@ void RunUnits(Bench& bench);
 void RunAccess(Bench& bench);
 void RunAgainst(Bench& bench);
 
+// chain_workloads.cc
+void RunChain(Bench& bench);
+
 // latency_workloads.cc
 void RunLone(Bench& bench);
 void RunSteady(Bench& bench);
