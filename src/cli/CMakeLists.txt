@@ -6,15 +6,17 @@ find_package(Iconv REQUIRED)
 
 # Text, tables and stock files: all that needs no daemon.
 add_library(cli_text STATIC
-  cells.cc columns.cc conventions.cc records.cc stock_file.cc table.cc text.cc times.cc)
+  output/table.cc output/text.cc output/times.cc stock_file/cells.cc stock_file/columns.cc
+  stock_file/conventions.cc stock_file/records.cc stock_file/stock_file.cc)
 inventoryd_target(cli_text)
 target_include_directories(cli_text SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 target_link_libraries(cli_text
   PRIVATE absl::time fmt::fmt Iconv::Iconv PkgConfig::utf8proc ${CSV_LIBRARY})
 
 add_executable(inventoryctl
-  admin.cc export.cc import.cc import_checks.cc import_report.cc lists.cc main.cc output.cc
-  session.cc top.cc writes.cc)
+  main.cc session.cc commands/admin.cc commands/export.cc commands/import.cc
+  commands/import_checks.cc commands/import_report.cc commands/lists.cc commands/top.cc
+  commands/writes.cc output/output.cc)
 inventoryd_target(inventoryctl)
 target_compile_definitions(inventoryctl PRIVATE INVENTORYD_VERSION="${PROJECT_VERSION}")
 # These wait on the daemon, so optimising them further would only lengthen the build.

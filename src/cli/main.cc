@@ -5,8 +5,8 @@
 #include <iostream>
 #include <map>
 
-#include "cli/commands.h"
-#include "cli/text.h"
+#include "cli/commands/commands.h"
+#include "cli/output/text.h"
 
 namespace inventoryd::cli {
 namespace {

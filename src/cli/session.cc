@@ -9,7 +9,7 @@
 #include <fstream>
 #include <thread>
 
-#include "cli/text.h"
+#include "cli/output/text.h"
 #include "grpc/health/v1/health.pb.h"
 
 namespace inventoryd::cli {

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <string>
 
-#include "cli/commands.h"
-#include "cli/output.h"
+#include "cli/commands/commands.h"
+#include "cli/output/output.h"
 #include "inventoryd/client.h"
 
 namespace inventoryd::cli {

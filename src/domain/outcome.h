@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "domain/tx.h"
+#include "domain/tx/tx.h"
 
 namespace inventoryd {
 

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "domain/keys.h"
 #include "domain/needs.h"
+#include "domain/tx/keys.h"
 
 namespace inventoryd {
 namespace {

@@ -1,10 +1,10 @@
 // What the engine's parts share. It all outlives them.
 #pragma once
 
-#include "engine/bucket_hints.h"
+#include "engine/failover/monitor.h"
 #include "engine/id_filter.h"
 #include "engine/job.h"
-#include "engine/monitor.h"
+#include "engine/units/bucket_hints.h"
 #include "store/live_store.h"
 
 namespace inventoryd {

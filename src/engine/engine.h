@@ -1,9 +1,9 @@
 // Runs operations against the stores, with every promise kept. See docs/internals.md.
 #pragma once
 
-#include "engine/coordinator.h"
 #include "engine/lane.h"
 #include "engine/stale_reader.h"
+#include "engine/units/coordinator.h"
 
 namespace inventoryd {
 

@@ -2,8 +2,8 @@
 // workers take turns, so that one batch can be planned, one applied and one committed.
 #pragma once
 
+#include "engine/failover/warden.h"
 #include "engine/redis_path.h"
-#include "engine/warden.h"
 
 namespace inventoryd {
 

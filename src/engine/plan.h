@@ -1,9 +1,9 @@
 // Planning: running a batch's operations on a view, to get one change.
 #pragma once
 
-#include "engine/bucket_hints.h"
 #include "engine/id_filter.h"
 #include "engine/job.h"
+#include "engine/units/bucket_hints.h"
 #include "store/tables.h"
 
 namespace inventoryd {

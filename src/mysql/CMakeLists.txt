@@ -1,8 +1,9 @@
 add_library(mysql_store STATIC
-  audit.cc connection.cc early_holds.cc flow_log.cc flow_queries.cc flush_lock.cc journal.cc
-  migrate.cc open.cc pool.cc record_writer.cc reports.cc rows.cc table_writer.cc tables.cc upsert.cc
-  primary/durability.cc primary/follower.cc primary/members.cc primary/scout.cc
-  primary/server_checks.cc primary/terms.cc)
+  open.cc rows.cc tables.cc client/connection.cc client/pool.cc client/upsert.cc
+  flush/early_holds.cc flush/flow_log.cc flush/flush_lock.cc flush/record_writer.cc
+  flush/table_writer.cc journal/journal.cc primary/durability.cc primary/follower.cc
+  primary/members.cc primary/scout.cc primary/server_checks.cc primary/terms.cc query/audit.cc
+  query/flow_queries.cc query/reports.cc upgrade/migrate.cc)
 inventoryd_target(mysql_store)
 inventoryd_embed(mysql_store kMigration1 ${PROJECT_SOURCE_DIR}/scripts/sql/001_initial.sql)
 inventoryd_embed(mysql_store kMigration2 ${PROJECT_SOURCE_DIR}/scripts/sql/002_hold_checkpoint.sql)

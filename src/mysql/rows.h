@@ -5,7 +5,7 @@
 #include <absl/container/inlined_vector.h>
 #include <absl/container/node_hash_map.h>
 
-#include "mysql/connection.h"
+#include "mysql/client/connection.h"
 
 namespace inventoryd {
 

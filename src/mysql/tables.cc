@@ -1,4 +1,4 @@
-#include "mysql/flush_lock.h"
+#include "mysql/flush/flush_lock.h"
 #include "mysql/stores.h"
 
 namespace inventoryd {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <stdexcept>
 
-#include "domain/tx.h"
+#include "domain/tx/tx.h"
 
 namespace inventoryd {
 

@@ -1,7 +1,7 @@
 // Moves committed entries from the journal into the tables, and trims the journal.
 #pragma once
 
-#include "engine/monitor.h"
+#include "engine/failover/monitor.h"
 
 namespace inventoryd {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "domain/catalog.h"
+#include "domain/catalog/catalog.h"
 #include "workers/promised.h"
 
 namespace inventoryd {

@@ -16,10 +16,10 @@
 #include <stdexcept>
 #include <unordered_map>
 
-#include "cli/cells.h"
 #include "cli/failure.h"
-#include "cli/records.h"
-#include "cli/text.h"
+#include "cli/output/text.h"
+#include "cli/stock_file/cells.h"
+#include "cli/stock_file/records.h"
 
 namespace inventoryd::bench {
 namespace {

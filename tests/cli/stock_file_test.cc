@@ -1,4 +1,4 @@
-#include "cli/stock_file.h"
+#include "cli/stock_file/stock_file.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -7,8 +7,8 @@
 #include <random>
 
 #include "cli/failure.h"
-#include "cli/records.h"
-#include "cli/text.h"
+#include "cli/output/text.h"
+#include "cli/stock_file/records.h"
 
 namespace inventoryd::cli {
 namespace {

@@ -1,9 +1,9 @@
-#include "cli/text.h"
+#include "cli/output/text.h"
 
 #include <gtest/gtest.h>
 
-#include "cli/table.h"
-#include "cli/times.h"
+#include "cli/output/table.h"
+#include "cli/output/times.h"
 
 namespace inventoryd::cli {
 namespace {

@@ -1,9 +1,9 @@
 // The parts that need no server.
 #include <gtest/gtest.h>
 
-#include "engine/breaker.h"
-#include "engine/move_plan.h"
+#include "engine/failover/breaker.h"
 #include "engine/rig.h"
+#include "engine/units/move_plan.h"
 
 namespace inventoryd {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "engine/plan.h"
 #include "engine/rig.h"
-#include "mysql/early_holds.h"
-#include "mysql/flush_lock.h"
+#include "mysql/flush/early_holds.h"
+#include "mysql/flush/flush_lock.h"
 
 namespace inventoryd {
 

@@ -6,7 +6,7 @@
 // Where the daemon has nothing to write, a heartbeat stands in, one for all who wait.
 #pragma once
 
-#include "mysql/pool.h"
+#include "mysql/client/pool.h"
 #include "mysql/primary/marks.h"
 #include "util/periodic.h"
 

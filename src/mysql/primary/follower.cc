@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "mysql/migrate.h"
 #include "mysql/primary/server_checks.h"
 #include "mysql/primary/terms.h"
+#include "mysql/upgrade/migrate.h"
 
 namespace inventoryd {
 namespace {

@@ -2,7 +2,7 @@
 // not hide the promotion of another.
 #pragma once
 
-#include "mysql/connection.h"
+#include "mysql/client/connection.h"
 #include "util/periodic.h"
 
 namespace inventoryd {

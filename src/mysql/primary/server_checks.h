@@ -1,7 +1,7 @@
 // Whether a server's version and settings let it keep the promises. It needs no privilege.
 #pragma once
 
-#include "mysql/connection.h"
+#include "mysql/client/connection.h"
 
 namespace inventoryd {
 

@@ -2,7 +2,7 @@
 // scripts/sql/003_terms.sql.
 #pragma once
 
-#include "mysql/connection.h"
+#include "mysql/client/connection.h"
 #include "mysql/primary/marks.h"
 
 namespace inventoryd {

@@ -1,0 +1,144 @@
+// Settings: warehouses, SKU policies and blocked lots.
+#include <fmt/ranges.h>
+#include <google/protobuf/util/field_mask_util.h>
+
+#include <set>
+
+#include "domain/catalog/catalog.h"
+#include "domain/repeats.h"
+#include "domain/rules.h"
+
+namespace inventoryd {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::FieldMask;
+using google::protobuf::util::FieldMaskUtil;
+
+// Copies the fields in the mask or, without one, those that are set. Returns their names.
+std::string ApplyMask(const Message& from, FieldMask mask, Message& to) {
+  if (mask.paths().empty()) {
+    std::vector<const FieldDescriptor*> fields;
+    from.GetReflection()->ListFields(from, &fields);
+    for (const FieldDescriptor* field : fields) mask.add_paths(std::string(field->name()));
+  }
+  FieldMaskUtil::MergeOptions options;
+  options.set_replace_message_fields(true);
+  FieldMaskUtil::MergeMessageTo(from, mask, options, &to);
+  const std::set<std::string> sorted(mask.paths().begin(), mask.paths().end());
+  return fmt::format("{}", fmt::join(sorted, ","));
+}
+
+Fingerprint& AddSettings(Fingerprint& content, const v1::Warehouse& it) {
+  content.Add(it.warehouse()).Add(it.kind()).Add(it.priority()).Add(it.buffer());
+  return content.Add(Length(it.max_feed_age()).count());
+}
+
+Fingerprint& AddSettings(Fingerprint& content, const v1::SkuPolicy& it) {
+  content.Add(it.sku()).Add(it.safety_stock()).Add(it.low_stock_threshold());
+  return content.Add(it.buyer_limit()).Add(it.campaign());
+}
+
+template <class Settings>
+Fingerprint UpdateContent(const Settings& settings, const FieldMask& mask, std::string_view id) {
+  Settings masked;
+  Fingerprint content;
+  content.Add(id).Add(ApplyMask(settings, mask, masked));
+  return AddSettings(content, masked);
+}
+
+v1::SkuPolicy* PolicyOf(Tx& tx, const std::string& id, const stored::Sku& sku) {
+  v1::SkuPolicy* policy = tx.Copy(sku.policy());
+  policy->set_sku(id);
+  return policy;
+}
+
+}  // namespace
+
+Outcome Run(Tx& tx, const v1::UpdateWarehouseRequest& request) {
+  const std::string& id = request.warehouse().warehouse();
+  CatalogEdit catalog(tx);
+  const v1::Warehouse* current = catalog.Warehouse(id);
+  if (auto repeat = AnswerRepeat(tx, ReceiptKey("UpdateWarehouse", "", request.request_id()),
+                                 UpdateContent(request.warehouse(), request.update_mask(), id),
+                                 current != nullptr ? tx.Copy(*current) : nullptr)) {
+    return *repeat;
+  }
+  if (v1::Refusal* refusal = catalog.AddWarehouse(id)) return refusal;
+  v1::Warehouse& warehouse = catalog.EditWarehouse(id);
+  ApplyMask(request.warehouse(), request.update_mask(), warehouse);
+  if (warehouse.kind() == v1::Warehouse::KIND_UNSPECIFIED) {
+    warehouse.set_kind(v1::Warehouse::KIND_DOMESTIC);
+  }
+  // As the table keeps it.
+  const auto max_feed_age = Length(warehouse.max_feed_age());
+  warehouse.clear_max_feed_age();
+  if (max_feed_age.count() > 0) SetLength(warehouse.mutable_max_feed_age(), max_feed_age);
+  if (warehouse.kind() != v1::Warehouse::KIND_SUPPLIER &&
+      (warehouse.buffer() != 0 || warehouse.has_max_feed_age())) {
+    return Refuse(tx, v1::REASON_INVALID_REQUEST,
+                  "only a supplier's warehouse may have a buffer or a max_feed_age");
+  }
+  tx.Refer(request.request_id(),
+           fmt::format("kind={} priority={} buffer={} max_feed_age={}s",
+                       v1::Warehouse::Kind_Name(warehouse.kind()), warehouse.priority(),
+                       warehouse.buffer(), warehouse.max_feed_age().seconds()));
+  tx.Mark(stored::FLOW_KIND_WAREHOUSE, LevelKey("", id, ""));
+  return {tx.Copy(warehouse), false};
+}
+
+Outcome Run(Tx& tx, const v1::UpdateSkuPolicyRequest& request) {
+  const std::string& id = request.policy().sku();
+  CatalogEdit catalog(tx);
+  const stored::Sku* current = catalog.Sku(id);
+  if (auto repeat = AnswerRepeat(tx, ReceiptKey("UpdateSkuPolicy", "", request.request_id()),
+                                 UpdateContent(request.policy(), request.update_mask(), id),
+                                 current != nullptr ? PolicyOf(tx, id, *current) : nullptr)) {
+    return *repeat;
+  }
+  if (current == nullptr) return RefuseUnknownSku(tx, id);
+  stored::Sku& sku = catalog.EditSku(id);
+  v1::SkuPolicy& policy = *sku.mutable_policy();
+  ApplyMask(request.policy(), request.update_mask(), policy);
+  policy.clear_sku();
+  if (policy.buyer_limit() > 0 && policy.campaign().empty()) {
+    return Refuse(tx, v1::REASON_INVALID_REQUEST, "a buyer_limit needs a campaign");
+  }
+  sku.set_highest_buyer_limit(std::max(sku.highest_buyer_limit(), policy.buyer_limit()));
+  tx.Refer(request.request_id(),
+           fmt::format("safety_stock={} low_stock_threshold={} buyer_limit={} campaign={}",
+                       policy.safety_stock(), policy.low_stock_threshold(), policy.buyer_limit(),
+                       policy.campaign()));
+  tx.Mark(stored::FLOW_KIND_POLICY, LevelKey(id, "", ""));
+  return {PolicyOf(tx, id, sku), false};
+}
+
+Outcome Run(Tx& tx, const v1::GetSkuPolicyRequest& request) {
+  const auto* sku = tx.Get<stored::Sku>(SkuKey(request.sku()));
+  if (sku == nullptr) return RefuseUnknownSku(tx, request.sku());
+  return {PolicyOf(tx, request.sku(), *sku), false};
+}
+
+Outcome Run(Tx& tx, const v1::BlockLotRequest& request) {
+  Fingerprint content;
+  content.Add(request.sku()).Add(request.lot()).Add(request.unblock()).Add(request.note());
+  const Key receipt = ReceiptKey("BlockLot", "", request.request_id());
+  if (auto repeat = AnswerRepeat(tx, receipt, content, nullptr)) return *repeat;
+  CatalogEdit catalog(tx);
+  if (catalog.Sku(request.sku()) == nullptr) return RefuseUnknownSku(tx, request.sku());
+  bool found = false;
+  for (stored::SkuLevel& level : *catalog.EditSku(request.sku()).mutable_levels()) {
+    if (level.lot() != request.lot()) continue;
+    level.set_blocked(!request.unblock());
+    found = true;
+  }
+  if (!found) {
+    return Refuse(tx, v1::REASON_UNKNOWN_LOT, "{} has no lot {}", request.sku(), request.lot());
+  }
+  tx.Refer(request.request_id(), request.note());
+  tx.Mark(request.unblock() ? stored::FLOW_KIND_UNBLOCK : stored::FLOW_KIND_BLOCK,
+          LevelKey(request.sku(), "", request.lot()));
+  return {};
+}
+
+}  // namespace inventoryd

@@ -1,0 +1,207 @@
+#include "domain/orders/reservation_edit.h"
+
+#include <algorithm>
+
+namespace inventoryd {
+namespace {
+
+Key LevelOf(const v1::Allocation& allocation) {
+  return LevelKey(allocation.sku(), allocation.warehouse(), allocation.lot());
+}
+
+v1::Reservation::State StateOf(const v1::Reservation& reservation) {
+  bool expired = false;
+  bool sold = false;
+  for (const v1::Allocation& allocation : reservation.allocations()) {
+    if (allocation.frozen() > 0) return v1::Reservation::STATE_FROZEN;
+    expired |= allocation.expired() > 0;
+    sold |= allocation.sold() > 0;
+  }
+  if (expired) return v1::Reservation::STATE_EXPIRED;
+  return sold ? v1::Reservation::STATE_CONFIRMED : v1::Reservation::STATE_RELEASED;
+}
+
+void DropEmpty(Repeated<v1::Allocation>& allocations) {
+  int kept = 0;
+  for (int index = 0; index < allocations.size(); ++index) {
+    const v1::Allocation& it = allocations[index];
+    if (it.frozen() + it.sold() + it.released() + it.expired() > 0) {
+      allocations.SwapElements(kept++, index);
+    }
+  }
+  if (kept < allocations.size()) allocations.DeleteSubrange(kept, allocations.size() - kept);
+}
+
+}  // namespace
+
+HoldEdit::HoldEdit(Tx& tx, std::string_view reservation_id)
+    : tx_(tx), key_(HoldKey(reservation_id)) {
+  const auto* original = tx.Get<stored::Hold>(key_);
+  existed_ = original != nullptr;
+  hold_ = existed_ ? tx.Copy(*original) : tx.Make<stored::Hold>();
+  if (!existed_) {
+    *reservation().mutable_reservation_id() = reservation_id;
+    hold_->set_create_time(Micros(tx.now().time));
+  }
+  tx.Refer(reservation_id);
+}
+
+bool HoldEdit::Any(Quantity quantity) const {
+  const auto& allocations = hold_->reservation().allocations();
+  return std::any_of(allocations.begin(), allocations.end(),
+                     [&](const v1::Allocation& allocation) { return quantity(allocation) > 0; });
+}
+
+Shares HoldEdit::Share(const Needs& needs, Quantity quantity, bool from_last) const {
+  Needs parts;
+  for (const v1::Allocation& it : hold_->reservation().allocations()) {
+    parts.push_back({it.sku(), it.warehouse(), it.lot(), quantity(it)});
+  }
+  return ShareOut(needs, parts, from_last);
+}
+
+v1::Refusal* HoldEdit::Each(const Shares& shares,
+                            absl::FunctionRef<v1::Refusal*(v1::Allocation&, int64_t)> step) {
+  for (int index = 0; index < std::ssize(shares.taken); ++index) {
+    if (shares.taken[index] == 0) continue;
+    if (auto* refusal = step(*reservation().mutable_allocations(index), shares.taken[index])) {
+      return refusal;
+    }
+  }
+  return nullptr;
+}
+
+v1::Allocation& HoldEdit::Take(stored::FlowKind kind, const Pick& pick) {
+  v1::Allocation* allocation = nullptr;
+  if (existed_) {
+    if (by_level_.empty()) {
+      for (v1::Allocation& it : *reservation().mutable_allocations()) by_level_[LevelOf(it)] = &it;
+    }
+    allocation = by_level_[LevelKey(pick.sku, pick.warehouse, pick.lot)];
+  }
+  if (allocation == nullptr) {
+    allocation = reservation().add_allocations();
+    *allocation->mutable_sku() = pick.sku;
+    *allocation->mutable_warehouse() = pick.warehouse;
+    if (!pick.lot.empty()) *allocation->mutable_lot() = pick.lot;
+  }
+  allocation->set_frozen(allocation->frozen() + pick.quantity);
+  Post(kind, *allocation, {.free = -pick.quantity, .frozen = pick.quantity});
+  return *allocation;
+}
+
+void HoldEdit::GiveBack(stored::FlowKind kind, v1::Allocation& allocation, int64_t quantity) {
+  allocation.set_frozen(allocation.frozen() - quantity);
+  Post(kind, allocation, {.free = quantity, .frozen = -quantity});
+}
+
+void HoldEdit::Sell(v1::Allocation& allocation, int64_t quantity) {
+  allocation.set_frozen(allocation.frozen() - quantity);
+  allocation.set_sold(allocation.sold() + quantity);
+  allocation.set_unshipped(allocation.unshipped() + quantity);
+  Post(stored::FLOW_KIND_CONFIRM, allocation,
+       {.frozen = -quantity, .sold = quantity, .unshipped = quantity});
+}
+
+void HoldEdit::Post(stored::FlowKind kind, const v1::Allocation& allocation, const Delta& delta) {
+  tx_.Post(kind, LevelOf(allocation), delta);
+  if (const int64_t change = delta.frozen + delta.sold; change != 0) {
+    usage_.push_back({.sku = allocation.sku(), .quantity = change});
+  }
+}
+
+std::optional<Outcome> HoldEdit::AnswerRepeat(std::string_view rpc, std::string_view request_id,
+                                              const Fingerprint& content) {
+  if (request_id.empty()) return std::nullopt;
+  const Key receipt = ReceiptKey(rpc, reservation().reservation_id(), request_id);
+  return inventoryd::AnswerRepeat(tx_, receipt, content, &reservation());
+}
+
+v1::Refusal* HoldEdit::RefuseUnknown() {
+  return Refuse(tx_, v1::REASON_UNKNOWN_RESERVATION, "there is no {}", Describe(key_));
+}
+
+v1::Refusal* HoldEdit::RefuseClosed() {
+  switch (state()) {
+    case v1::Reservation::STATE_CONFIRMED:
+      return Refuse(tx_, v1::REASON_ALREADY_CONFIRMED, "{} is sold", Describe(key_));
+    case v1::Reservation::STATE_EXPIRED:
+      return Refuse(tx_, v1::REASON_EXPIRED, "{} has expired", Describe(key_));
+    default:
+      return Refuse(tx_, v1::REASON_ALREADY_RELEASED, "{} was released", Describe(key_));
+  }
+}
+
+v1::Refusal* HoldEdit::RefuseExcess(const Shares& shares, std::string_view what) {
+  return Refuse(tx_, v1::REASON_EXCEEDS_RESERVATION, "{} has {} of {} {}, {} named", Describe(key_),
+                shares.unmet_got, shares.unmet->sku, what, shares.unmet->quantity);
+}
+
+Key HoldEdit::AllowanceKey(std::string_view sku, std::string_view campaign) const {
+  return MakeKey(KeyKind::kAllowance, sku, campaign, hold_->reservation().buyer_id());
+}
+
+v1::Refusal* HoldEdit::Charge(std::string_view sku, int64_t quantity) {
+  const auto* record = tx_.Get<stored::Sku>(SkuKey(sku));
+  if (record == nullptr || record->policy().buyer_limit() == 0) return nullptr;
+  const v1::SkuPolicy& policy = record->policy();
+  const std::string& buyer = reservation().buyer_id();
+  if (buyer.empty()) {
+    return Refuse(tx_, v1::REASON_INVALID_REQUEST,
+                  "buyer_id is required, since {} has a limit per buyer", sku);
+  }
+  // A lowered limit is a floor under the highest one: what buckets have borrowed stays valid.
+  const Key key = AllowanceKey(sku, policy.campaign());
+  const int64_t supply = record->highest_buyer_limit();
+  const int64_t left = tx_.UpTo(key, quantity, supply - policy.buyer_limit(), supply);
+  if (left < quantity) {
+    return Refuse(tx_, v1::REASON_BUYER_LIMIT,
+                  "buyer {} may take {} more of {} in campaign {}, {} wanted", buyer, left, sku,
+                  policy.campaign(), quantity);
+  }
+  tx_.AddToAllowance(key, -quantity);
+  auto& charges = *hold_->mutable_charges();
+  const auto same = std::find_if(charges.begin(), charges.end(), [&](const stored::Charge& it) {
+    return it.sku() == sku && it.campaign() == policy.campaign();
+  });
+  stored::Charge& charge = same != charges.end() ? *same : *charges.Add();
+  *charge.mutable_sku() = sku;
+  charge.set_campaign(policy.campaign());
+  charge.set_quantity(charge.quantity() + quantity);
+  return nullptr;
+}
+
+void HoldEdit::Refund(std::string_view sku, int64_t quantity) {
+  for (int index = hold_->charges_size() - 1; index >= 0 && quantity > 0; --index) {
+    stored::Charge& charge = *hold_->mutable_charges(index);
+    if (charge.sku() != sku || charge.quantity() == 0) continue;
+    const int64_t refund = std::min(quantity, charge.quantity());
+    tx_.AddToAllowance(AllowanceKey(sku, charge.campaign()), refund);
+    charge.set_quantity(charge.quantity() - refund);
+    quantity -= refund;
+  }
+}
+
+Outcome HoldEdit::Save() {
+  Merge(usage_);
+  v1::Refusal* refusal = nullptr;
+  for (const Need& change : usage_) {
+    if (change.quantity < 0) Refund(change.sku, -change.quantity);
+    v1::Refusal* over_limit = change.quantity > 0 ? Charge(change.sku, change.quantity) : nullptr;
+    if (refusal == nullptr) refusal = over_limit;
+  }
+  if (refusal != nullptr) return refusal;
+  v1::Reservation& result = reservation();
+  DropEmpty(*result.mutable_allocations());
+  if (result.allocations_size() > kMaxAllocations) {
+    return Refuse(tx_, v1::REASON_INVALID_REQUEST,
+                  "the order would take from {} levels; the limit is {}", result.allocations_size(),
+                  kMaxAllocations);
+  }
+  result.set_state(StateOf(result));
+  result.set_version(result.version() + 1);
+  tx_.Put(key_, hold_);
+  return {&result, false};
+}
+
+}  // namespace inventoryd

@@ -1,0 +1,65 @@
+// One operation's changes to a reservation.
+#pragma once
+
+#include "domain/orders/allocate.h"
+#include "domain/repeats.h"
+
+namespace inventoryd {
+
+class HoldEdit {
+ public:
+  // Works on a copy. If there is no such reservation, starts an empty one.
+  HoldEdit(Tx& tx, std::string_view reservation_id);
+
+  bool existed() const { return existed_; }
+  const Key& key() const { return key_; }
+  stored::Hold& hold() { return *hold_; }
+  v1::Reservation& reservation() { return *hold_->mutable_reservation(); }
+  v1::Reservation::State state() const { return hold_->reservation().state(); }
+
+  using Quantity = int64_t (*)(const v1::Allocation&);
+  bool Any(Quantity quantity) const;
+  // Spreads the needs over that quantity of the allocations.
+  Shares Share(const Needs& needs, Quantity quantity, bool from_last = false) const;
+  // Calls `step(allocation, quantity)` for each share, and returns the first refusal.
+  v1::Refusal* Each(const Shares& shares,
+                    absl::FunctionRef<v1::Refusal*(v1::Allocation&, int64_t)> step);
+
+  // available -> frozen.
+  v1::Allocation& Take(stored::FlowKind kind, const Pick& pick);
+  // frozen -> available.
+  void GiveBack(stored::FlowKind kind, v1::Allocation& allocation, int64_t quantity);
+  // frozen -> sold.
+  void Sell(v1::Allocation& allocation, int64_t quantity);
+  // Any other change to the allocation's level.
+  void Post(stored::FlowKind kind, const v1::Allocation& allocation, const Delta& delta);
+
+  // See AnswerRepeat. A step with no request id has no receipt.
+  std::optional<Outcome> AnswerRepeat(std::string_view rpc, std::string_view request_id,
+                                      const Fingerprint& content);
+  Outcome Replay() { return {&reservation(), true}; }
+  v1::Refusal* RefuseUnknown();
+  // Names the state that ended the hold.
+  v1::Refusal* RefuseClosed();
+  v1::Refusal* RefuseExcess(const Shares& shares, std::string_view what);
+
+  // Settles the buyer's allowance, the state and the version, and stages the record.
+  Outcome Save();
+
+ private:
+  v1::Refusal* Charge(std::string_view sku, int64_t quantity);
+  void Refund(std::string_view sku, int64_t quantity);
+  Key AllowanceKey(std::string_view sku, std::string_view campaign) const;
+
+  Tx& tx_;
+  const Key key_;
+  bool existed_;
+  stored::Hold* hold_;
+  Needs usage_;  // How what the buyer has of each SKU changed.
+  TextMap<v1::Allocation*> by_level_;
+};
+
+inline int64_t FrozenOf(const v1::Allocation& allocation) { return allocation.frozen(); }
+inline int64_t ExpiredOf(const v1::Allocation& allocation) { return allocation.expired(); }
+
+}  // namespace inventoryd

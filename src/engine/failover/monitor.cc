@@ -1,0 +1,113 @@
+#include "engine/failover/monitor.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+namespace inventoryd {
+namespace {
+
+constexpr std::chrono::milliseconds kPollPause(50);
+constexpr std::chrono::seconds kDropDelay(1);
+constexpr size_t kClockSamples = 32;
+
+int64_t SteadyMicros(Steady::time_point time) {
+  return std::chrono::duration_cast<std::chrono::microseconds>(time.time_since_epoch()).count();
+}
+
+}  // namespace
+
+Monitor::Monitor(Journal& journal, Tables& tables, Alerts& alerts, const Options& options)
+    : journal_(journal),
+      tables_(tables),
+      options_(options),
+      health_(alerts),
+      owes_grace_(options.starts_after_outage) {
+  history_.emplace_back(Steady::now(), std::make_shared<StoreState>(StoreState{.units = {{}}}));
+  Refresh();
+  poller_.emplace(kPollPause, [this](const std::stop_token&) { Refresh(); });
+}
+
+void Monitor::Poll() {
+  std::array<int64_t, kMaxUnits> appended{};
+  std::ranges::copy(appended_, appended.begin());
+  const Steady::time_point asked = Steady::now();
+  const auto state = std::make_shared<const StoreState>(journal_.Poll());
+  const bool is_new_term = state->term() != term_;
+  if (owes_grace_ || is_new_term) NotePrimary(*state);
+  // Each sample is late by its way to the server, so the least is the best.
+  clock_offsets_.push_back(Micros(state->now) - SteadyMicros(state->asked));
+  if (clock_offsets_.size() > kClockSamples) clock_offsets_.pop_front();
+  clock_offset_ = std::ranges::min(clock_offsets_);
+
+  const std::lock_guard lock(mutex_);
+  if (is_new_term) history_.clear();
+  for (size_t unit = 0; unit < kMaxUnits; ++unit) {
+    const int64_t unflushed = unit < state->units.size() ? state->units[unit].head.unflushed : 0;
+    backlog_base_[unit] = unflushed - appended[unit];
+  }
+  history_.emplace_back(asked, state);
+  while (history_.size() > 1 && history_[1].first < asked - kDropDelay) history_.pop_front();
+  units_ = static_cast<int>(state->units.size());
+  up_ = true;
+  health_.Judge(*state, Fullness() >= 1, Steady::now());
+  polled_.notify_all();
+}
+
+void Monitor::NotePrimary(const StoreState& state) {
+  spdlog::info("MySQL's primary is {}", state.primary);
+  if (owes_grace_ || term_ != 0) {
+    ++outages_;
+    tables_.StartGrace(options_.outage_grace);
+    spdlog::info("after the outage, older holds are not swept for {} s",
+                 options_.outage_grace.count());
+  }
+  owes_grace_ = false;
+  term_ = state.term();
+  clock_offsets_.clear();
+}
+
+void Monitor::Refresh() {
+  const std::lock_guard polling(poll_mutex_);
+  try {
+    Poll();
+  } catch (const MysqlError& error) {
+    if (up_.exchange(false)) ++outages_;
+    owes_grace_ = true;
+    health_.NoteOutage(error.what());
+    polled_.notify_all();
+  }
+}
+
+Time Monitor::Now() const { return FromMicros(SteadyMicros(Steady::now()) + clock_offset_); }
+
+std::shared_ptr<const StoreState> Monitor::state() const {
+  const std::lock_guard lock(mutex_);
+  return history_.back().second;
+}
+
+int64_t Monitor::Droppable(int unit) const {
+  const std::lock_guard lock(mutex_);
+  const auto& units = history_.front().second->units;
+  return unit < std::ssize(units) ? units[unit].head.checkpoint : 0;
+}
+
+double Monitor::FullnessOf(int unit) const {
+  return static_cast<double>((appended_[unit] + backlog_base_[unit]) * units_) /
+         static_cast<double>(options_.max_backlog);
+}
+
+double Monitor::Fullness() const {
+  double fullest = 0;
+  for (int unit = 0; unit < units_; ++unit) fullest = std::max(fullest, FullnessOf(unit));
+  return fullest;
+}
+
+bool Monitor::AwaitRoom(int unit, std::chrono::milliseconds patience) {
+  if (FullnessOf(unit) < 1) return true;
+  std::unique_lock lock(mutex_);
+  polled_.wait_for(lock, patience, [&] { return FullnessOf(unit) < 1 || !up_; });
+  return FullnessOf(unit) < 1;
+}
+
+}  // namespace inventoryd

@@ -1,0 +1,83 @@
+#include "mysql/client/upsert.h"
+
+namespace inventoryd {
+namespace {
+
+// Runs of this many rows are prepared, and skip the server's parser. The rest go as text, which
+// shares a round trip with other statements.
+constexpr size_t kLongRun = 512;
+constexpr size_t kShortRun = 64;
+
+bool IsDefault(const Cell& cell) {
+  if (const auto* number = std::get_if<int64_t>(&cell)) return *number == 0;
+  if (const auto* text = std::get_if<std::string_view>(&cell)) return text->empty();
+  return std::holds_alternative<std::nullptr_t>(cell);
+}
+
+size_t BytesOf(const Cell& cell) {
+  if (const auto* text = std::get_if<std::string_view>(&cell)) return text->size();
+  if (const auto* blob = std::get_if<Blob>(&cell)) return blob->bytes.size();
+  return sizeof(int64_t);
+}
+
+}  // namespace
+
+void Upsert::WriteStatement(Sql& sql, std::span<const size_t> sent, size_t rows,
+                            absl::FunctionRef<void(size_t row, size_t column)> write) const {
+  const char* separator = " (";
+  sql << "INSERT INTO " << table_;
+  for (const size_t column : sent) sql << std::exchange(separator, ",") << columns_[column].name;
+  for (size_t row = 0; row < rows; ++row) {
+    separator = row == 0 ? ") VALUES (" : "),(";
+    for (const size_t column : sent) {
+      sql << std::exchange(separator, ",");
+      write(row, column);
+    }
+  }
+  sql << ")";
+  separator = " ON DUPLICATE KEY UPDATE ";
+  for (const Column& column : columns_) {
+    if (column.role == Column::kFixed) continue;
+    sql << std::exchange(separator, ",") << column.name << "=VALUES(" << column.name << ")";
+  }
+}
+
+void Upsert::Send(Sql& sql) const {
+  const size_t width = columns_.size();
+  std::vector<size_t> sent;
+  for (size_t column = 0; column < width; ++column) {
+    bool needed = !columns_[column].has_default;
+    for (size_t at = column; at < cells_.size() && !needed; at += width) {
+      needed = !IsDefault(cells_[at]);
+    }
+    if (needed) sent.push_back(column);
+  }
+  std::array<Sql, 2> statements{Sql(sql.connection()), Sql(sql.connection())};
+  std::vector<const Cell*> values;
+  for (std::span<const Cell> rest(cells_); !rest.empty();) {
+    const size_t run = rest.size() >= kLongRun * width ? kLongRun : kShortRun;
+    values.clear();
+    size_t rows = 0;
+    for (size_t bytes = 0; rows < run && rows * width < rest.size() && bytes < kStatementBytes;
+         ++rows) {
+      for (const size_t column : sent)
+        bytes += BytesOf(*values.emplace_back(&rest[rows * width + column]));
+    }
+    if (rows >= kShortRun) {
+      if (rows < run) rows = kShortRun;
+      Sql& prepared = statements[rows == kLongRun ? 1 : 0];
+      if (prepared.size() == 0)
+        WriteStatement(prepared, sent, rows, [&](size_t, size_t) { prepared << "?"; });
+      sql.Run();
+      sql.connection().RunPrepared(prepared.text(), std::span(values).first(rows * sent.size()));
+    } else {
+      WriteStatement(sql, sent, rows, [&](size_t row, size_t column) {
+        std::visit([&](const auto& value) { sql << value; }, rest[row * width + column]);
+      });
+      if ((sql << ";").size() >= kStatementBytes) sql.Run();
+    }
+    rest = rest.subspan(rows * width);
+  }
+}
+
+}  // namespace inventoryd
