@@ -3,7 +3,7 @@
 
 namespace inventoryd {
 
-Outcome Run(Tx& tx, PeekRequest& request) {
+Outcome Peek(Tx& tx, PeekRequest& request) {
   request.generation = tx.scope().generation;
   request.found.clear();
   for (const Key& key : request.keys) {
@@ -19,7 +19,7 @@ Outcome Run(Tx& tx, PeekRequest& request) {
   return {};
 }
 
-Outcome Run(Tx& tx, MoveRequest& request) {
+Outcome Move(Tx& tx, MoveRequest& request) {
   const bool current = request.generation == tx.scope().generation;
   for (MoveRequest::Amount& amount : request.amounts) {
     amount.moved = 0;

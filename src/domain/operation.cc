@@ -6,6 +6,18 @@ namespace {
 // A journal entry must fit MySQL's smallest default packet, 16 MB, in hexadecimal.
 constexpr size_t kMaxOperationBytes = 6'000'000;
 
+template <class Given>
+using Rule = Outcome (*)(Tx&, Given&);
+constexpr auto kRules =
+    std::make_tuple(Freeze, Amend, Confirm, Release, Expire, Ship, Return, GetReservation, Receive,
+                    Adjust, Count, GetStock, CreateTransfer, AdvanceTransfer, GetTransfer,
+                    UpdateWarehouse, UpdateSkuPolicy, GetSkuPolicy, BlockLot, Peek, Move);
+
+template <class Given>
+Outcome Run(Tx& tx, Given& request) {
+  return std::get<Rule<Given>>(kRules)(tx, request);
+}
+
 }  // namespace
 
 std::string_view Operation::HomeId() const {
@@ -30,10 +42,10 @@ std::string_view Operation::HomeId() const {
 Key Operation::LikelyRecord() const {
   const bool on_hold = Is<const v1::ConfirmRequest*>() || Is<const v1::ReleaseRequest*>() ||
                        Is<const ExpireRequest*>() || Is<const v1::GetReservationRequest*>();
-  return on_hold ? HoldKey(HomeId()) : Key();
+  return on_hold ? ReservationKey(HomeId()) : Key();
 }
 
-int Operation::Weight() const {
+int Operation::Lines() const {
   const auto lines = [](const auto* it) {
     if constexpr (requires { it->lines_size(); }) {
       return it->lines_size();

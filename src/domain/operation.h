@@ -31,7 +31,7 @@ struct Operation {
   // The record that it most likely needs and the planner most likely lacks; empty if none.
   Key LikelyRecord() const;
   // Roughly its lines: what it costs to queue and to plan.
-  int Weight() const;
+  int Lines() const;
   bool IsRead() const;
   // Its answer comes from unguarded reads, so it must run again on the store's own values.
   bool Peeks() const { return Is<const v1::GetStockRequest*>() || Is<PeekRequest*>(); }

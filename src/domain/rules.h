@@ -61,30 +61,30 @@ inline int64_t InTransit(const v1::TransferLine& line) {
   return line.quantity() - line.received() - line.lost() - line.returned();
 }
 
-Outcome Run(Tx& tx, const v1::FreezeRequest& request);
-Outcome Run(Tx& tx, const v1::AmendRequest& request);
-Outcome Run(Tx& tx, const v1::ConfirmRequest& request);
-Outcome Run(Tx& tx, const v1::ReleaseRequest& request);
-Outcome Run(Tx& tx, const ExpireRequest& request);
-Outcome Run(Tx& tx, const v1::ShipRequest& request);
-Outcome Run(Tx& tx, const v1::ReturnRequest& request);
-Outcome Run(Tx& tx, const v1::GetReservationRequest& request);
+Outcome Freeze(Tx& tx, const v1::FreezeRequest& request);
+Outcome Amend(Tx& tx, const v1::AmendRequest& request);
+Outcome Confirm(Tx& tx, const v1::ConfirmRequest& request);
+Outcome Release(Tx& tx, const v1::ReleaseRequest& request);
+Outcome Expire(Tx& tx, const ExpireRequest& request);
+Outcome Ship(Tx& tx, const v1::ShipRequest& request);
+Outcome Return(Tx& tx, const v1::ReturnRequest& request);
+Outcome GetReservation(Tx& tx, const v1::GetReservationRequest& request);
 
-Outcome Run(Tx& tx, const v1::ReceiveRequest& request);
-Outcome Run(Tx& tx, const v1::AdjustRequest& request);
-Outcome Run(Tx& tx, const CountWithHistory& count);
-Outcome Run(Tx& tx, const v1::GetStockRequest& request);
+Outcome Receive(Tx& tx, const v1::ReceiveRequest& request);
+Outcome Adjust(Tx& tx, const v1::AdjustRequest& request);
+Outcome Count(Tx& tx, const CountWithHistory& count);
+Outcome GetStock(Tx& tx, const v1::GetStockRequest& request);
 
-Outcome Run(Tx& tx, const v1::CreateTransferRequest& request);
-Outcome Run(Tx& tx, const v1::AdvanceTransferRequest& request);
-Outcome Run(Tx& tx, const v1::GetTransferRequest& request);
+Outcome CreateTransfer(Tx& tx, const v1::CreateTransferRequest& request);
+Outcome AdvanceTransfer(Tx& tx, const v1::AdvanceTransferRequest& request);
+Outcome GetTransfer(Tx& tx, const v1::GetTransferRequest& request);
 
-Outcome Run(Tx& tx, const v1::UpdateWarehouseRequest& request);
-Outcome Run(Tx& tx, const v1::UpdateSkuPolicyRequest& request);
-Outcome Run(Tx& tx, const v1::GetSkuPolicyRequest& request);
-Outcome Run(Tx& tx, const v1::BlockLotRequest& request);
+Outcome UpdateWarehouse(Tx& tx, const v1::UpdateWarehouseRequest& request);
+Outcome UpdateSkuPolicy(Tx& tx, const v1::UpdateSkuPolicyRequest& request);
+Outcome GetSkuPolicy(Tx& tx, const v1::GetSkuPolicyRequest& request);
+Outcome BlockLot(Tx& tx, const v1::BlockLotRequest& request);
 
-Outcome Run(Tx& tx, PeekRequest& request);
-Outcome Run(Tx& tx, MoveRequest& request);
+Outcome Peek(Tx& tx, PeekRequest& request);
+Outcome Move(Tx& tx, MoveRequest& request);
 
 }  // namespace inventoryd

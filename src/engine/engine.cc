@@ -93,7 +93,7 @@ void Engine::Route(Job job, int units) {
       place[unit] = static_cast<int8_t>(parts.size());
     }
     parts[place[unit] - 1].operations.push_back(operation);
-    parts[place[unit] - 1].weight += operation->Weight();
+    parts[place[unit] - 1].lines += operation->Lines();
   }
   const bool reads_totals = units > 1 && first.Peeks();
   job.call->open_jobs += static_cast<int>(parts.size()) - 1;
@@ -103,9 +103,9 @@ void Engine::Route(Job job, int units) {
   }
 }
 
-void Engine::ToLane(Batch batch) {
-  Lane& lane = LaneOf(batch.front().unit);
-  lane.queue().PushFront(std::move(batch));
+void Engine::ToLane(Round round) {
+  Lane& lane = LaneOf(round.front().unit);
+  lane.queue().PushFront(std::move(round));
 }
 
 Steady::duration Engine::QueueDelay(Steady::time_point now) const {

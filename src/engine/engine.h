@@ -37,7 +37,7 @@ class Engine : private Dispatcher {
 
  private:
   void Route(Job job, int units) override;
-  void ToLane(Batch batch) override;
+  void ToLane(Round round) override;
   void ToCoordinator(Job job) override { coordinator_->queue().Push(std::move(job)); }
   void Rebalance() override { coordinator_->queue().Wake(); }
   Lane& LaneOf(int unit);

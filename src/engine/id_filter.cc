@@ -36,7 +36,7 @@ void IdFilter::Add(std::string_view id) {
   }
 }
 
-bool IdFilter::Advance(const NewHolds& holds) {
+bool IdFilter::Advance(const NewIds& holds) {
   cursor_ = holds.cursor;
   near_end_ = holds.complete;
   return near_end_;
@@ -45,7 +45,7 @@ bool IdFilter::Advance(const NewHolds& holds) {
 bool IdFilter::Follow(Tables& tables) {
   const std::lock_guard following(following_);
   std::vector<Head> heads;
-  if (!Advance(tables.ReadNewHolds(cursor_, std::bind_front(&IdFilter::Add, this), heads)))
+  if (!Advance(tables.ReadNewIds(cursor_, std::bind_front(&IdFilter::Add, this), heads)))
     return true;
   const std::lock_guard lock(mutex_);
   heads_ = std::move(heads);
@@ -55,7 +55,7 @@ bool IdFilter::Follow(Tables& tables) {
 bool IdFilter::CatchUp(SealedTx& sealed) {
   const std::unique_lock following(following_, std::try_to_lock);
   if (!following || !near_end_) return false;
-  return Advance(sealed.ReadNewHolds(cursor_, std::bind_front(&IdFilter::Add, this)));
+  return Advance(sealed.ReadNewIds(cursor_, std::bind_front(&IdFilter::Add, this)));
 }
 
 std::optional<int64_t> IdFilter::Checkpoint(int unit, int64_t term, const Position& epoch) const {
@@ -71,7 +71,7 @@ void IdFilter::Prefetch(std::string_view id) const {
 }
 
 bool IdFilter::RulesOut(std::string_view key) const {
-  if (KindOf(key) != KeyKind::kHold) return false;
+  if (KindOf(key) != KeyKind::kReservation) return false;
   const Bits bits = BitsOf(key.substr(1));
   for (size_t index = 0; index < bits.masks.size(); ++index) {
     const uint64_t word = blocks_[bits.block].words[index].load(std::memory_order_relaxed);

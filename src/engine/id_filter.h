@@ -39,7 +39,7 @@ class IdFilter {
   Bits BitsOf(std::string_view id) const;
   // These need `following_`.
   void Add(std::string_view id);
-  bool Advance(const NewHolds& holds);
+  bool Advance(const NewIds& holds);
 
   struct Unmap {
     size_t bytes;
@@ -49,7 +49,7 @@ class IdFilter {
   const size_t block_count_;
   std::unique_ptr<Block[], Unmap> blocks_;  // NOLINT(modernize-avoid-c-arrays): sized at run time.
   std::mutex following_;
-  HoldCursor cursor_;
+  IdCursor cursor_;
   bool near_end_ = false;
   mutable std::mutex mutex_;
   std::vector<Head> heads_;

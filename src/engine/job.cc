@@ -32,14 +32,14 @@ void Job::Fail(std::string_view why) const {
   Finish();
 }
 
-int WeightOf(const Batch& batch) {
-  int weight = 0;
-  for (const Job& job : batch) weight += job.weight;
-  return weight;
+int LinesOf(const Round& round) {
+  int lines = 0;
+  for (const Job& job : round) lines += job.lines;
+  return lines;
 }
 
-void DropOverdue(Batch& batch) {
-  std::erase_if(batch, [now = Steady::now()](const Job& job) {
+void DropOverdue(Round& round) {
+  std::erase_if(round, [now = Steady::now()](const Job& job) {
     // Under overload, calls would otherwise all run at the last moment and be answered too late.
     if (now - job.arrived < (job.call->deadline - job.arrived) / 3 * 2) return false;
     job.Fail("the daemon is overloaded: the call waited for most of its deadline");
@@ -60,11 +60,11 @@ void JobQueue::Push(Job job) {
   filled_.notify_one();
 }
 
-void JobQueue::PushFront(Batch batch) {
-  if (batch.empty()) return;
+void JobQueue::PushFront(Round round) {
+  if (round.empty()) return;
   const std::lock_guard lock(mutex_);
-  jobs_.insert(jobs_.begin(), std::make_move_iterator(batch.begin()),
-               std::make_move_iterator(batch.end()));
+  jobs_.insert(jobs_.begin(), std::make_move_iterator(round.begin()),
+               std::make_move_iterator(round.end()));
   NoteFront();
   filled_.notify_one();
 }
@@ -72,37 +72,37 @@ void JobQueue::PushFront(Batch batch) {
 void JobQueue::Gather(std::unique_lock<std::mutex>& lock, int streams) {
   constexpr std::chrono::microseconds kStep(250);
   constexpr size_t kStream = 4;
-  constexpr int kEnoughWeight = 500;
+  constexpr int kEnoughLines = 500;
   // The heavier the stream, the longer it is worth waiting.
   constexpr size_t kJobsPerStep = 8;
   const int max_steps =
       static_cast<int>(std::clamp<size_t>(last_taken_ * streams / kJobsPerStep, 2, 10));
   if (std::max(last_taken_, jobs_.size()) < kStream) return;
   size_t seen = 0;
-  for (int steps = 0, weight = 0; steps < max_steps && jobs_.size() > seen; ++steps) {
-    while (seen < jobs_.size() && weight < kEnoughWeight) weight += jobs_[seen++].weight;
-    if (weight >= kEnoughWeight) return;
+  for (int steps = 0, lines = 0; steps < max_steps && jobs_.size() > seen; ++steps) {
+    while (seen < jobs_.size() && lines < kEnoughLines) lines += jobs_[seen++].lines;
+    if (lines >= kEnoughLines) return;
     lock.unlock();
     std::this_thread::sleep_for(kStep * std::min(streams, 8));
     lock.lock();
   }
 }
 
-std::optional<Batch> JobQueue::Take(int max_weight, std::chrono::milliseconds patience,
+std::optional<Round> JobQueue::Take(int max_lines, std::chrono::milliseconds patience,
                                     int streams) {
   std::unique_lock lock(mutex_);
   filled_.wait_for(lock, patience, [&] { return !jobs_.empty() || woken_ || closed_; });
   woken_ = false;
   if (closed_ && jobs_.empty()) return std::nullopt;
   if (streams > 0) Gather(lock, streams);
-  Batch batch;
-  for (int weight = 0; !jobs_.empty() && weight < max_weight; jobs_.pop_front()) {
-    weight += jobs_.front().weight;
-    batch.push_back(std::move(jobs_.front()));
+  Round round;
+  for (int lines = 0; !jobs_.empty() && lines < max_lines; jobs_.pop_front()) {
+    lines += jobs_.front().lines;
+    round.push_back(std::move(jobs_.front()));
   }
   NoteFront();
-  last_taken_ = batch.size();
-  return batch;
+  last_taken_ = round.size();
+  return round;
 }
 
 void JobQueue::FailAll(std::string_view why) {

@@ -46,7 +46,7 @@ struct Job {
   absl::InlinedVector<Operation*, 1> operations;  // In the caller's order.
   int unit = 0;
   int units = 1;  // The layout that `unit` was chosen in.
-  int weight = 0;
+  int lines = 0;
   Steady::time_point arrived;
   size_t next = 0;  // Those before it have their answers.
 
@@ -64,24 +64,24 @@ struct Job {
   void Finish() const;
   void Fail(std::string_view why) const;
 };
-using Batch = std::vector<Job>;
+using Round = std::vector<Job>;
 
-int WeightOf(const Batch& batch);
+int LinesOf(const Round& round);
 
 // Fails and removes the jobs that have waited for two thirds of their deadline.
-void DropOverdue(Batch& batch);
+void DropOverdue(Round& round);
 
 // Thread-safe.
 class JobQueue {
  public:
   void Push(Job job);
   // Ahead of the others, and together.
-  void PushFront(Batch batch);
+  void PushFront(Round round);
   // Waits for a job, then takes those that have gathered. Empty after `patience`; nullopt once the
   // queue is closed and empty.
-  // While calls stream in, it waits a moment for more: small batches would spend the processors on
+  // While calls stream in, it waits a moment for more: small rounds would spend the processors on
   // commits. A lone call never waits. The stream is shared among `streams` queues; 0 never waits.
-  std::optional<Batch> Take(int max_weight, std::chrono::milliseconds patience, int streams = 0);
+  std::optional<Round> Take(int max_lines, std::chrono::milliseconds patience, int streams = 0);
   void FailAll(std::string_view why);
   // How long the first job has waited.
   Steady::duration Delay(Steady::time_point now) const;
@@ -108,7 +108,7 @@ class Dispatcher {
   // Splits what is left of it for a layout of `units`.
   virtual void Route(Job job, int units) = 0;
   // They must all be for one unit.
-  virtual void ToLane(Batch batch) = 0;
+  virtual void ToLane(Round round) = 0;
   virtual void ToCoordinator(Job job) = 0;
   // A busy bucket is running low.
   virtual void Rebalance() = 0;

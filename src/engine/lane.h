@@ -1,5 +1,5 @@
-// One unit's pipeline. Calls that arrive while a batch is being applied form the next one. Three
-// workers take turns, so that one batch can be planned, one applied and one committed.
+// One unit's pipeline. Calls that arrive while a round is being applied form the next one. Three
+// workers take turns, so that one round can be planned, one applied and one committed.
 #pragma once
 
 #include "engine/failover/warden.h"
@@ -22,12 +22,12 @@ class Lane {
   std::jthread StartWorker();
   void Work();
   // True if the planned operations have their final answers. It may release `planning`.
-  bool Attempt(Batch& batch, std::unique_lock<std::mutex>& planning);
-  bool OnRedis(Batch& batch, std::unique_lock<std::mutex>& planning);
-  bool OnMysql(Batch& batch);
+  bool Attempt(Round& round, std::unique_lock<std::mutex>& planning);
+  bool OnRedis(Round& round, std::unique_lock<std::mutex>& planning);
+  bool OnMysql(Round& round);
   void Adopt(const Head& head);
-  void RerouteStrays(Batch& batch);
-  void Settle(Batch& batch);
+  void RerouteStrays(Round& round);
+  void Settle(Round& round);
 
   const EngineContext context_;
   const int unit_;
@@ -39,7 +39,7 @@ class Lane {
   std::shared_ptr<Committer> committer_;  // Of the last open epoch.
   std::mutex main_path_mutex_;
   RedisPath main_path_;
-  // Plans while the main path is busy with a large batch.
+  // Plans while the main path is busy with a large round.
   std::mutex spare_path_mutex_;
   RedisPath spare_path_;
   std::atomic<bool> head_is_stale_ = true;
@@ -48,7 +48,7 @@ class Lane {
   Periodic patrol_;
 };
 
-// After MySQL failed a batch: removes and fails the jobs that have tried for long enough.
-void GiveUpOrPause(Batch& batch, const MysqlError& error, const Monitor& monitor);
+// After MySQL failed a round: removes and fails the jobs that have tried for long enough.
+void GiveUpOrPause(Round& round, const MysqlError& error, const Monitor& monitor);
 
 }  // namespace inventoryd

@@ -28,8 +28,8 @@ Job::Obstacle ObstacleTo(const Operation& operation, const Job& job, const Tx& t
   return Job::Obstacle::kNone;
 }
 
-void RunJobs(Batch& batch, Tx& tx, BucketHints& hints) {
-  for (Job& job : batch) {
+void RunJobs(Round& round, Tx& tx, BucketHints& hints) {
+  for (Job& job : round) {
     job.planned = job.next;
     job.obstacle = Job::Obstacle::kNone;
     for (Operation* operation : job.rest()) {
@@ -50,9 +50,9 @@ void RunJobs(Batch& batch, Tx& tx, BucketHints& hints) {
 
 }  // namespace
 
-std::vector<Key> LikelyRecords(const Batch& batch) {
+std::vector<Key> LikelyRecords(const Round& round) {
   std::vector<Key> keys;
-  for (const Job& job : batch) {
+  for (const Job& job : round) {
     for (const Operation* operation : job.rest()) {
       if (Key key = operation->LikelyRecord(); !key.empty()) keys.push_back(std::move(key));
     }
@@ -60,30 +60,30 @@ std::vector<Key> LikelyRecords(const Batch& batch) {
   return keys;
 }
 
-void TrustFilter(const IdFilter& ids, const Batch& batch, View& view) {
-  for (const Job& job : batch) {
+void TrustFilter(const IdFilter& ids, const Round& round, View& view) {
+  for (const Job& job : round) {
     for (const Operation* operation : job.rest()) ids.Prefetch(operation->HomeId());
   }
   view.known_absent = [&ids](std::string_view key) { return ids.RulesOut(key); };
 }
 
-std::unique_ptr<Tx> Plan(Batch& batch, View& view, Time now, const Scope& scope, BucketHints& hints,
+std::unique_ptr<Tx> Plan(Round& round, View& view, Time now, const Scope& scope, BucketHints& hints,
                          Loader load) {
   while (true) {
     auto tx = std::make_unique<Tx>(view, now, scope);
-    tx->ExpectRecords(WeightOf(batch));
-    RunJobs(batch, *tx, hints);
+    tx->ExpectRecords(LinesOf(round));
+    RunJobs(round, *tx, hints);
     if (tx->missing().empty()) return tx;
     if (!load(tx->missing())) return nullptr;
   }
 }
 
-bool RunSealed(Batch& batch, SealedTx& sealed, Time now, const Scope& scope, BucketHints& hints,
+bool RunSealed(Round& round, SealedTx& sealed, Time now, const Scope& scope, BucketHints& hints,
                const IdFilter* ids) {
   View view;
-  if (ids != nullptr) TrustFilter(*ids, batch, view);
-  sealed.Load(LikelyRecords(batch), view);
-  const std::unique_ptr<Tx> tx = Plan(batch, view, now, scope, hints, [&](auto keys) {
+  if (ids != nullptr) TrustFilter(*ids, round, view);
+  sealed.Load(LikelyRecords(round), view);
+  const std::unique_ptr<Tx> tx = Plan(round, view, now, scope, hints, [&](auto keys) {
     sealed.Load(keys, view);
     return true;
   });
@@ -92,9 +92,9 @@ bool RunSealed(Batch& batch, SealedTx& sealed, Time now, const Scope& scope, Buc
   return tx->writes();
 }
 
-void RepeatPeeks(Batch& batch, const View& view, Time now, const Scope& scope) {
+void RepeatPeeks(Round& round, const View& view, Time now, const Scope& scope) {
   std::optional<Tx> tx;
-  for (Job& job : batch) {
+  for (Job& job : round) {
     for (Operation* operation : job.rest().first(job.planned - job.next)) {
       if (!operation->Peeks()) continue;
       if (!tx) tx.emplace(view, now, scope);
@@ -103,12 +103,12 @@ void RepeatPeeks(Batch& batch, const View& view, Time now, const Scope& scope) {
   }
 }
 
-void SpendCredits(const Batch& batch) {
-  for (const Job& job : batch) {
+void SpendCredits(const Round& round) {
+  for (const Job& job : round) {
     if (MoveRequest* credit = CreditOf(job)) credit->amounts.clear();
   }
 }
 
-bool HasCredit(const Batch& batch) { return std::ranges::any_of(batch, CreditOf); }
+bool HasCredit(const Round& round) { return std::ranges::any_of(round, CreditOf); }
 
 }  // namespace inventoryd

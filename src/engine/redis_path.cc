@@ -24,7 +24,7 @@ void RedisPath::Join(std::shared_ptr<Committer> committer) {
   redis_->Disconnect();
 }
 
-bool RedisPath::StartLookups(const Batch& batch) {
+bool RedisPath::StartLookups(const Round& round) {
   view_.Trim(view_bytes_ / committer_->scope().units);
   view_.known_absent = nullptr;
   lookup_ = CounterUse::kUnbounded;
@@ -32,9 +32,9 @@ bool RedisPath::StartLookups(const Batch& batch) {
           context_.ids.Checkpoint(unit_, committer_->term(), committer_->epoch());
       checkpoint >= dropped_) {
     lookup_ = *checkpoint;
-    TrustFilter(context_.ids, batch, view_);
+    TrustFilter(context_.ids, round, view_);
   }
-  const std::vector<Key> likely = LikelyRecords(batch);
+  const std::vector<Key> likely = LikelyRecords(round);
   return likely.empty() || Load(likely);
 }
 
@@ -96,16 +96,16 @@ Verdict RedisPath::Propose(Tx& tx, bool claims_turn) {
   return verdict;
 }
 
-std::optional<RedisPath::Applied> RedisPath::Apply(Batch& batch,
+std::optional<RedisPath::Applied> RedisPath::Apply(Round& round,
                                                    std::shared_ptr<Committer> committer) {
   Join(std::move(committer));
   const Scope& scope = committer_->scope();
-  if (!StartLookups(batch)) return std::nullopt;
+  if (!StartLookups(round)) return std::nullopt;
   std::optional<Position> mysql_head;
   for (int conflicts = 0, old_lookups = 0;;) {
     const Time now = context_.monitor.Now();
     const std::unique_ptr<Tx> tx =
-        Plan(batch, view_, now, scope, context_.hints, [&](auto keys) { return Load(keys); });
+        Plan(round, view_, now, scope, context_.hints, [&](auto keys) { return Load(keys); });
     if (!tx) return std::nullopt;
     // A write proves by its commit that Redis was current. An answer that writes nothing must show
     // that Redis had all that MySQL had when the call was already waiting.
@@ -115,14 +115,14 @@ std::optional<RedisPath::Applied> RedisPath::Apply(Batch& batch,
     dropped_ = std::max(dropped_, verdict.dropped);
     switch (verdict.status) {
       case Verdict::kApplied:
-        if (!verdict.as_planned) RepeatPeeks(batch, view_, now, scope);
+        if (!verdict.as_planned) RepeatPeeks(round, view_, now, scope);
         if (scope.units > 1 && context_.hints.NoteChange(*tx)) context_.dispatcher.Rebalance();
         if (verdict.size > kMaxRedisFields) context_.journal.Seal(unit_, committer_->epoch(), {});
         return Applied{verdict.head, verdict.head == mysql_head};
       case Verdict::kOldLookup:
         // The tables never catch up with what Redis has dropped if MySQL has lost those entries.
         if (++old_lookups > 1 && !Commit(*committer_, {verdict.head})) return std::nullopt;
-        if (!StartLookups(batch)) return std::nullopt;
+        if (!StartLookups(round)) return std::nullopt;
         break;
       case Verdict::kFull:
         if (!Commit(*committer_, {verdict.head})) return std::nullopt;

@@ -1,4 +1,4 @@
-// A batch's way while its unit is open: plan, apply in Redis, commit to the journal.
+// A round's way while its unit is open: plan, apply in Redis, commit to the journal.
 #pragma once
 
 #include "engine/committer.h"
@@ -13,18 +13,18 @@ class RedisPath {
   RedisPath(const EngineContext& context, int unit, size_t view_bytes);
 
   struct Applied {
-    Position entry;  // The batch's answers hold once this is committed.
+    Position entry;  // The round's answers hold once this is committed.
     bool committed = false;
   };
   // Empty if the committer's epoch has ended. Throws RedisError and MysqlError.
-  std::optional<Applied> Apply(Batch& batch, std::shared_ptr<Committer> committer);
+  std::optional<Applied> Apply(Round& round, std::shared_ptr<Committer> committer);
 
   int64_t scripts() const { return scripts_; }
   std::string node() const;
 
  private:
   void Join(std::shared_ptr<Committer> committer);
-  bool StartLookups(const Batch& batch);
+  bool StartLookups(const Round& round);
   bool Load(std::span<const Key> keys);
   // False if the epoch has ended.
   bool ReadHead(Position& last);
@@ -46,7 +46,7 @@ class RedisPath {
   std::string node_;
 };
 
-// False if the batch must be planned again. Throws RedisError and MysqlError.
+// False if the round must be planned again. Throws RedisError and MysqlError.
 bool Commit(Committer& committer, const RedisPath::Applied& applied);
 
 }  // namespace inventoryd

@@ -207,9 +207,9 @@ KeyLoad::KeyLoad(Sql& sql, std::span<const Key> keys, SkuRowsById& skus)
   std::vector<std::string_view> receipts;
   for (const Key& key : keys) {
     const KeyKind kind = KindOf(key);
-    if (kind == KeyKind::kHold) {
+    if (kind == KeyKind::kReservation) {
       holds.push_back(PartsOf(key)[0]);
-    } else if (kind == KeyKind::kShipment) {
+    } else if (kind == KeyKind::kTransfer) {
       shipments.push_back(PartsOf(key)[0]);
     } else if (kind == KeyKind::kReceipt) {
       receipts.emplace_back(key);
@@ -230,10 +230,10 @@ KeyLoad::KeyLoad(Sql& sql, std::span<const Key> keys, SkuRowsById& skus)
       };
     });
   };
-  select(KeyKind::kHold,
+  select(KeyKind::kReservation,
          "SELECT reservation_id, record FROM reservation FORCE INDEX (by_id) WHERE reservation_id",
          holds);
-  select(KeyKind::kShipment,
+  select(KeyKind::kTransfer,
          "SELECT transfer_id, record FROM transfer FORCE INDEX (by_id) WHERE transfer_id",
          shipments);
   select(KeyKind::kReceipt,

@@ -36,7 +36,7 @@ void FlushOrFail(FlushLock& lock, int unit) {
 
 // Serials rise in commit order: see the flush lock and EarlyHolds. Those that a term lost are given
 // out again in the next.
-NewHolds RunNewHolds(Sql& sql, HoldCursor cursor, int64_t term, AddId add) {
+NewIds RunNewIds(Sql& sql, IdCursor cursor, int64_t term, AddId add) {
   if (cursor.term != term) {
     int64_t kept = 0;
     sql << "SELECT last_serial FROM term WHERE previous=" << cursor.term
@@ -85,9 +85,9 @@ class MysqlSealedTx : public SealedTx {
     load.Into(scope(), view);
   }
 
-  NewHolds ReadNewHolds(HoldCursor cursor, AddId add) override {
+  NewIds ReadNewIds(IdCursor cursor, AddId add) override {
     Sql sql(lock_->connection());
-    return RunNewHolds(sql, cursor, head_.term, add);
+    return RunNewIds(sql, cursor, head_.term, add);
   }
 
   void Commit(const stored::Entry* change) override {
@@ -205,13 +205,13 @@ class MysqlTables : public Tables {
     if (sealed.head().sealed) sealed.Open(above);
   }
 
-  NewHolds ReadNewHolds(HoldCursor cursor, AddId add, std::vector<Head>& heads) override {
+  NewIds ReadNewIds(IdCursor cursor, AddId add, std::vector<Head>& heads) override {
     const MysqlPool::Lease connection = site_->pool.Take();
     Sql sql(*connection);
     SelectHeads(sql << kBeginSnapshot, heads);
     sql.Run();
     RequireHeads(heads);
-    const NewHolds holds = RunNewHolds(sql, cursor, heads[0].term, add);
+    const NewIds holds = RunNewIds(sql, cursor, heads[0].term, add);
     (sql << "COMMIT").Run();
     return holds;
   }

@@ -8,7 +8,7 @@ namespace inventoryd {
 namespace {
 
 // In lines, as max-queue counts them: gRPC's state for one call, and a line's size on the wire.
-constexpr int64_t kCallWeight = 8;
+constexpr int64_t kCallCost = 8;
 constexpr size_t kBytesPerLine = 48;
 
 class UnaryCall final : public Event, public Exchange {
@@ -107,14 +107,14 @@ class UnaryCall final : public Event, public Exchange {
   // work goes to calls whose callers will still be there.
   bool JoinQueue() {
     Gate& gate = method_.gate;
-    weight_ = kCallWeight + static_cast<int64_t>(bytes_.Length() / kBytesPerLine);
-    const int64_t ahead = gate.queued.fetch_add(weight_);
-    return ahead == 0 || (ahead + weight_ <= gate.settings.max_queue &&
+    cost_ = kCallCost + static_cast<int64_t>(bytes_.Length() / kBytesPerLine);
+    const int64_t ahead = gate.queued.fetch_add(cost_);
+    return ahead == 0 || (ahead + cost_ <= gate.settings.max_queue &&
                           gate.queue_delay(arrived_) <= (deadline - arrived_) / 2);
   }
 
   void End(v1::Reason reason) {
-    method_.gate.queued -= weight_;
+    method_.gate.queued -= cost_;
     ++method_.stats.calls[reason];
     method_.stats.seconds.Add(std::chrono::duration<double>(Steady::now() - arrived_).count());
     // A lone call has nobody to share the wake-up with.
@@ -131,7 +131,7 @@ class UnaryCall final : public Event, public Exchange {
   alignas(std::max_align_t) std::array<char, 768> first_block_;
   Arena arena_;
   Steady::time_point arrived_;
-  int64_t weight_ = 0;
+  int64_t cost_ = 0;
   Stage stage_ = Stage::kAwaited;
   bool admitted_ = false;
 };

@@ -17,13 +17,13 @@ using LevelSums = std::map<Key, Counter, std::less<>>;
 enum class Spread { kScattered, kAdjacent };
 
 // A place in the reservation ids. The default is the beginning.
-struct HoldCursor {
+struct IdCursor {
   int64_t term = 0;
   int64_t serial = 0;
 };
 // A bounded step through them.
-struct NewHolds {
-  HoldCursor cursor;
+struct NewIds {
+  IdCursor cursor;
   bool complete = false;
 };
 using AddId = absl::FunctionRef<void(std::string_view)>;
@@ -36,7 +36,7 @@ class SealedTx {
   // If it is not sealed, nothing else may be called.
   virtual const Head& head() const = 0;
   virtual void Load(std::span<const Key> keys, View& view) = 0;
-  virtual NewHolds ReadNewHolds(HoldCursor cursor, AddId add) = 0;
+  virtual NewIds ReadNewIds(IdCursor cursor, AddId add) = 0;
   // Null writes nothing. Afterwards all that was loaded is durable.
   virtual void Commit(const stored::Entry* change) = 0;
 
@@ -73,7 +73,7 @@ class Tables {
   virtual void Open(int unit, int64_t above) = 0;
 
   // If `complete`, every id up to the checkpoints of the `heads` has been given.
-  virtual NewHolds ReadNewHolds(HoldCursor cursor, AddId add, std::vector<Head>& heads) = 0;
+  virtual NewIds ReadNewIds(IdCursor cursor, AddId add, std::vector<Head>& heads) = 0;
 
   // The next overdue holds after `cursor` (empty: the first), outside any grace period. Gives none
   // while another daemon is sweeping.

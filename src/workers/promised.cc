@@ -19,13 +19,14 @@ void PromisedStock::Add(const std::string& sku, std::string_view warehouse, std:
 }
 
 void PromisedStock::AddRecord(const Key& key, const Message& record) {
-  if (KindOf(key) == KeyKind::kHold) {
-    for (const auto& it : static_cast<const stored::Hold&>(record).reservation().allocations()) {
+  if (KindOf(key) == KeyKind::kReservation) {
+    for (const auto& it :
+         static_cast<const stored::Reservation&>(record).reservation().allocations()) {
       Add(it.sku(), it.warehouse(), it.lot(), kFrozen, it.frozen());
     }
     return;
   }
-  const v1::Transfer& transfer = static_cast<const stored::Shipment&>(record).transfer();
+  const v1::Transfer& transfer = static_cast<const stored::Transfer&>(record).transfer();
   for (const v1::TransferLine& line : transfer.lines()) {
     if (transfer.state() == v1::Transfer::STATE_ALLOCATING) {
       Add(line.sku(), transfer.from_warehouse(), line.lot(), kFrozen, line.quantity());

@@ -76,7 +76,7 @@ TEST_F(SafetyRule, Rule14TheFallbackWaitsUntilWhatItReadIsDurable) {
   const auto order = FreezeOf("order", "tea", 1);
   const auto first_attempt = [&] {
     OneJob job(&order);
-    RunSealed(job.batch, *other.tables->LockUnit(0), monitor.Now(), {}, hints);
+    RunSealed(job.round, *other.tables->LockUnit(0), monitor.Now(), {}, hints);
   };
   ExpectAnswersToWait(*this, first_attempt, "SELECT COUNT(*) FROM reservation",
                       {[&] { EXPECT_EQ(DoOnMysql(order), kDone); }});
@@ -155,7 +155,7 @@ TEST_F(SafetyRule, Rule16TheFilterReadsAgainTheSerialsThatWereLost) {
   AwaitUp(monitor);
   Query(insert + "VALUES (1, 'new', 'released', NOW(), NOW(), '')");
   ids.Follow(tables);
-  EXPECT_FALSE(ids.RulesOut(HoldKey("new")));
+  EXPECT_FALSE(ids.RulesOut(ReservationKey("new")));
 }
 
 TEST_F(SafetyRule, Rule17ACopyIsSealedAndHasKeysOfItsOwn) {

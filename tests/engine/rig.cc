@@ -38,7 +38,7 @@ Stores::Stores(const std::string& contents) {
 }
 
 OneJob::OneJob(Request request) : call({{request}}) {
-  batch.push_back({.call = &call, .operations = {call.operations.data()}});
+  round.push_back({.call = &call, .operations = {call.operations.data()}});
 }
 
 }  // namespace inventoryd

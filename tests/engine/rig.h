@@ -46,13 +46,13 @@ inline v1::Reason ReasonOf(const Operation& operation) {
   return refusal != nullptr ? refusal->reason() : v1::REASON_UNSPECIFIED;
 }
 
-// A batch of one operation.
+// A round of one operation.
 struct OneJob {
   explicit OneJob(Request request);
   v1::Reason reason() const { return ReasonOf(call.operations[0]); }
 
   BlockingCall call;
-  Batch batch;
+  Round round;
 };
 
 }  // namespace inventoryd

@@ -80,7 +80,7 @@ TEST_F(SafetyRule, Rule6ALookupOlderThanADroppedRecordIsRejected) {
   Do(*Daemon(), FreezeOf("order", "tea", 1));
   tables.FlushAll();
   DropFlushedRecords();
-  ASSERT_EQ(redis.Command({"HEXISTS", key(), HoldKey("order")}).integer, 0);
+  ASSERT_EQ(redis.Command({"HEXISTS", key(), ReservationKey("order")}).integer, 0);
   EXPECT_EQ(Send(*slow_copy), Verdict::kOldLookup);
 }
 
@@ -122,7 +122,7 @@ TEST_F(SafetyRule, Rule8ALookupReadsOneSnapshot) {
   blocker.Query("LOCK TABLES reservation WRITE");
   View view;
   auto lookup = std::async(std::launch::async, [&, epoch = head().epoch] {
-    tables.LookUp({}, epoch, std::array{HoldKey("order"), level}, view);
+    tables.LookUp({}, epoch, std::array{ReservationKey("order"), level}, view);
   });
   test::Await("the look-up to be half way", [&] {
     return Value(
@@ -153,7 +153,7 @@ TEST_F(SafetyRule, Rule9TheFilterCatchesUpWithWhatTheLockFlushed) {
   const std::unique_ptr<SealedTx> sealed = tables.LockUnit(0);
   ASSERT_TRUE(ids.CatchUp(*sealed));
   OneJob repeat(&request);
-  RunSealed(repeat.batch, *sealed, monitor.Now(), {}, hints, &ids);
+  RunSealed(repeat.round, *sealed, monitor.Now(), {}, hints, &ids);
   EXPECT_TRUE(repeat.call.operations[0].outcome.replayed);
   EXPECT_EQ(Value("SELECT frozen FROM inventory"), "3");
 }
@@ -254,10 +254,10 @@ class LargeStep : public SafetyRule {
           &requests.emplace_back(FreezeOf(std::to_string(requests.size()), "tea", 1));
     }
     BlockingCall call(std::move(operations));
-    Batch batch{{.call = &call}};
-    for (Operation& operation : call.operations) batch[0].operations.push_back(&operation);
+    Round round{{.call = &call}};
+    for (Operation& operation : call.operations) round[0].operations.push_back(&operation);
     const auto daemon = Daemon();
-    EXPECT_TRUE(daemon->Commit(daemon->path.Apply(batch, daemon->committer).value()));
+    EXPECT_TRUE(daemon->Commit(daemon->path.Apply(round, daemon->committer).value()));
   }
 
   void ExpectFlushed(bool early) {

@@ -13,7 +13,7 @@ namespace inventoryd {
 
 class NoDispatcher : public Dispatcher {
   void Route(Job /*job*/, int /*units*/) override { ADD_FAILURE(); }
-  void ToLane(Batch /*batch*/) override { ADD_FAILURE(); }
+  void ToLane(Round /*round*/) override { ADD_FAILURE(); }
   void ToCoordinator(Job /*job*/) override { ADD_FAILURE(); }
   void Rebalance() override { ADD_FAILURE(); }
 };
@@ -39,7 +39,7 @@ class SafetyRule : public testing::Test, public Stores {
 
   // As a daemon that has just started.
   struct Writer {
-    RedisPath::Applied Apply(OneJob& job) { return path.Apply(job.batch, committer).value(); }
+    RedisPath::Applied Apply(OneJob& job) { return path.Apply(job.round, committer).value(); }
     bool Commit(const RedisPath::Applied& applied) const {
       return inventoryd::Commit(*committer, applied);
     }
@@ -64,7 +64,7 @@ class SafetyRule : public testing::Test, public Stores {
     auto draft = std::make_unique<Draft>();
     draft->job = std::make_unique<OneJob>(&request);
     const Head now = head();
-    draft->tx = Plan(draft->job->batch, draft->view, monitor.Now(), {}, hints, [&](auto keys) {
+    draft->tx = Plan(draft->job->round, draft->view, monitor.Now(), {}, hints, [&](auto keys) {
       tables.LookUp({}, now.epoch, store->Load(now.epoch, keys, draft->view).lacking, draft->view);
       return true;
     });
@@ -93,7 +93,7 @@ class SafetyRule : public testing::Test, public Stores {
   template <class Given>
   v1::Reason DoOnMysql(const Given& request) {
     OneJob job(&request);
-    RunSealed(job.batch, *tables.LockUnit(0), monitor.Now(), {}, hints);
+    RunSealed(job.round, *tables.LockUnit(0), monitor.Now(), {}, hints);
     return job.reason();
   }
 

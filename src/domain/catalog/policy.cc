@@ -55,7 +55,7 @@ v1::SkuPolicy* PolicyOf(Tx& tx, const std::string& id, const stored::Sku& sku) {
 
 }  // namespace
 
-Outcome Run(Tx& tx, const v1::UpdateWarehouseRequest& request) {
+Outcome UpdateWarehouse(Tx& tx, const v1::UpdateWarehouseRequest& request) {
   const std::string& id = request.warehouse().warehouse();
   CatalogEdit catalog(tx);
   const v1::Warehouse* current = catalog.Warehouse(id);
@@ -87,7 +87,7 @@ Outcome Run(Tx& tx, const v1::UpdateWarehouseRequest& request) {
   return {tx.Copy(warehouse), false};
 }
 
-Outcome Run(Tx& tx, const v1::UpdateSkuPolicyRequest& request) {
+Outcome UpdateSkuPolicy(Tx& tx, const v1::UpdateSkuPolicyRequest& request) {
   const std::string& id = request.policy().sku();
   CatalogEdit catalog(tx);
   const stored::Sku* current = catalog.Sku(id);
@@ -113,13 +113,13 @@ Outcome Run(Tx& tx, const v1::UpdateSkuPolicyRequest& request) {
   return {PolicyOf(tx, id, sku), false};
 }
 
-Outcome Run(Tx& tx, const v1::GetSkuPolicyRequest& request) {
+Outcome GetSkuPolicy(Tx& tx, const v1::GetSkuPolicyRequest& request) {
   const auto* sku = tx.Get<stored::Sku>(SkuKey(request.sku()));
   if (sku == nullptr) return RefuseUnknownSku(tx, request.sku());
   return {PolicyOf(tx, request.sku(), *sku), false};
 }
 
-Outcome Run(Tx& tx, const v1::BlockLotRequest& request) {
+Outcome BlockLot(Tx& tx, const v1::BlockLotRequest& request) {
   Fingerprint content;
   content.Add(request.sku()).Add(request.lot()).Add(request.unblock()).Add(request.note());
   const Key receipt = ReceiptKey("BlockLot", "", request.request_id());

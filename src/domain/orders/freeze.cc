@@ -11,7 +11,7 @@ namespace {
 constexpr std::chrono::minutes kDefaultTtl(30);
 
 // A retake must honour these later.
-void KeepPinnedLines(const Needs& needs, stored::Hold& hold) {
+void KeepPinnedLines(const Needs& needs, stored::Reservation& hold) {
   hold.clear_pinned_lines();
   for (const Need& need : needs) {
     if (need.warehouse.empty() && need.lot.empty()) continue;
@@ -23,8 +23,8 @@ void KeepPinnedLines(const Needs& needs, stored::Hold& hold) {
   }
 }
 
-v1::Refusal* AmendLines(Tx& tx, HoldEdit& edit, const Needs& needs) {
-  stored::Hold& hold = edit.hold();
+v1::Refusal* AmendLines(Tx& tx, ReservationEdit& edit, const Needs& needs) {
+  stored::Reservation& hold = edit.record();
   Picks picks;
   const AllocationTerms terms{hold.warehouses(), hold.no_split(), hold.reservation(), true};
   if (v1::Refusal* refusal = Allocate(tx, needs, terms, picks)) return refusal;
@@ -57,7 +57,7 @@ v1::Refusal* AmendLines(Tx& tx, HoldEdit& edit, const Needs& needs) {
 
 }  // namespace
 
-Outcome Run(Tx& tx, const v1::FreezeRequest& request) {
+Outcome Freeze(Tx& tx, const v1::FreezeRequest& request) {
   const Needs needs = MergeLines(request.lines());
   const auto fingerprint = [&] {
     Fingerprint content;
@@ -69,14 +69,14 @@ Outcome Run(Tx& tx, const v1::FreezeRequest& request) {
 
   // A sold-out sale is mostly refusals, so they come before anything is built.
   Picks picks;
-  if (tx.Get(HoldKey(request.reservation_id())) == nullptr) {
+  if (tx.Get(ReservationKey(request.reservation_id())) == nullptr) {
     const AllocationTerms terms{request.warehouses(), request.no_split(),
                                 v1::Reservation::default_instance()};
     if (v1::Refusal* refusal = Allocate(tx, needs, terms, picks)) return refusal;
   }
 
-  HoldEdit edit(tx, request.reservation_id());
-  stored::Hold& hold = edit.hold();
+  ReservationEdit edit(tx, request.reservation_id());
+  stored::Reservation& hold = edit.record();
   if (edit.existed()) {
     if (hold.has_fingerprint() && hold.fingerprint() != fingerprint()) {
       return RefuseReuse(tx, edit.key());
@@ -102,8 +102,8 @@ Outcome Run(Tx& tx, const v1::FreezeRequest& request) {
   return edit.Save();
 }
 
-Outcome Run(Tx& tx, const v1::AmendRequest& request) {
-  HoldEdit edit(tx, request.reservation_id());
+Outcome Amend(Tx& tx, const v1::AmendRequest& request) {
+  ReservationEdit edit(tx, request.reservation_id());
   if (!edit.existed()) return edit.RefuseUnknown();
   const Needs needs = MergeLines(request.lines());
   const Fingerprint content = Fingerprint().Add(needs).Add(request.expected_version());

@@ -13,8 +13,8 @@ int64_t KeptOf(const v1::Allocation& allocation) {
 
 }  // namespace
 
-Outcome Run(Tx& tx, const v1::ShipRequest& request) {
-  HoldEdit edit(tx, request.reservation_id());
+Outcome Ship(Tx& tx, const v1::ShipRequest& request) {
+  ReservationEdit edit(tx, request.reservation_id());
   if (!edit.existed()) return edit.RefuseUnknown();
   const Needs needs = MergeLines(request.lines());
   if (auto repeat = edit.AnswerRepeat("Ship", request.request_id(), Fingerprint().Add(needs))) {
@@ -36,8 +36,8 @@ Outcome Run(Tx& tx, const v1::ShipRequest& request) {
   return blocked != nullptr ? blocked : edit.Save();
 }
 
-Outcome Run(Tx& tx, const v1::ReturnRequest& request) {
-  HoldEdit edit(tx, request.reservation_id());
+Outcome Return(Tx& tx, const v1::ReturnRequest& request) {
+  ReservationEdit edit(tx, request.reservation_id());
   if (!edit.existed()) return edit.RefuseUnknown();
   const Needs needs = MergeLines(request.lines());
   const std::string& elsewhere = request.to_warehouse();

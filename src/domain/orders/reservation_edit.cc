@@ -34,34 +34,34 @@ void DropEmpty(Repeated<v1::Allocation>& allocations) {
 
 }  // namespace
 
-HoldEdit::HoldEdit(Tx& tx, std::string_view reservation_id)
-    : tx_(tx), key_(HoldKey(reservation_id)) {
-  const auto* original = tx.Get<stored::Hold>(key_);
+ReservationEdit::ReservationEdit(Tx& tx, std::string_view reservation_id)
+    : tx_(tx), key_(ReservationKey(reservation_id)) {
+  const auto* original = tx.Get<stored::Reservation>(key_);
   existed_ = original != nullptr;
-  hold_ = existed_ ? tx.Copy(*original) : tx.Make<stored::Hold>();
+  record_ = existed_ ? tx.Copy(*original) : tx.Make<stored::Reservation>();
   if (!existed_) {
     *reservation().mutable_reservation_id() = reservation_id;
-    hold_->set_create_time(Micros(tx.now().time));
+    record_->set_create_time(Micros(tx.now().time));
   }
   tx.Refer(reservation_id);
 }
 
-bool HoldEdit::Any(Quantity quantity) const {
-  const auto& allocations = hold_->reservation().allocations();
+bool ReservationEdit::Any(Quantity quantity) const {
+  const auto& allocations = record_->reservation().allocations();
   return std::any_of(allocations.begin(), allocations.end(),
                      [&](const v1::Allocation& allocation) { return quantity(allocation) > 0; });
 }
 
-Shares HoldEdit::Share(const Needs& needs, Quantity quantity, bool from_last) const {
+Shares ReservationEdit::Share(const Needs& needs, Quantity quantity, bool from_last) const {
   Needs parts;
-  for (const v1::Allocation& it : hold_->reservation().allocations()) {
+  for (const v1::Allocation& it : record_->reservation().allocations()) {
     parts.push_back({it.sku(), it.warehouse(), it.lot(), quantity(it)});
   }
   return ShareOut(needs, parts, from_last);
 }
 
-v1::Refusal* HoldEdit::Each(const Shares& shares,
-                            absl::FunctionRef<v1::Refusal*(v1::Allocation&, int64_t)> step) {
+v1::Refusal* ReservationEdit::Each(const Shares& shares,
+                                   absl::FunctionRef<v1::Refusal*(v1::Allocation&, int64_t)> step) {
   for (int index = 0; index < std::ssize(shares.taken); ++index) {
     if (shares.taken[index] == 0) continue;
     if (auto* refusal = step(*reservation().mutable_allocations(index), shares.taken[index])) {
@@ -71,7 +71,7 @@ v1::Refusal* HoldEdit::Each(const Shares& shares,
   return nullptr;
 }
 
-v1::Allocation& HoldEdit::Take(stored::FlowKind kind, const Pick& pick) {
+v1::Allocation& ReservationEdit::Take(stored::FlowKind kind, const Pick& pick) {
   v1::Allocation* allocation = nullptr;
   if (existed_) {
     if (by_level_.empty()) {
@@ -90,12 +90,13 @@ v1::Allocation& HoldEdit::Take(stored::FlowKind kind, const Pick& pick) {
   return *allocation;
 }
 
-void HoldEdit::GiveBack(stored::FlowKind kind, v1::Allocation& allocation, int64_t quantity) {
+void ReservationEdit::GiveBack(stored::FlowKind kind, v1::Allocation& allocation,
+                               int64_t quantity) {
   allocation.set_frozen(allocation.frozen() - quantity);
   Post(kind, allocation, {.free = quantity, .frozen = -quantity});
 }
 
-void HoldEdit::Sell(v1::Allocation& allocation, int64_t quantity) {
+void ReservationEdit::Sell(v1::Allocation& allocation, int64_t quantity) {
   allocation.set_frozen(allocation.frozen() - quantity);
   allocation.set_sold(allocation.sold() + quantity);
   allocation.set_unshipped(allocation.unshipped() + quantity);
@@ -103,25 +104,27 @@ void HoldEdit::Sell(v1::Allocation& allocation, int64_t quantity) {
        {.frozen = -quantity, .sold = quantity, .unshipped = quantity});
 }
 
-void HoldEdit::Post(stored::FlowKind kind, const v1::Allocation& allocation, const Delta& delta) {
+void ReservationEdit::Post(stored::FlowKind kind, const v1::Allocation& allocation,
+                           const Delta& delta) {
   tx_.Post(kind, LevelOf(allocation), delta);
   if (const int64_t change = delta.frozen + delta.sold; change != 0) {
     usage_.push_back({.sku = allocation.sku(), .quantity = change});
   }
 }
 
-std::optional<Outcome> HoldEdit::AnswerRepeat(std::string_view rpc, std::string_view request_id,
-                                              const Fingerprint& content) {
+std::optional<Outcome> ReservationEdit::AnswerRepeat(std::string_view rpc,
+                                                     std::string_view request_id,
+                                                     const Fingerprint& content) {
   if (request_id.empty()) return std::nullopt;
   const Key receipt = ReceiptKey(rpc, reservation().reservation_id(), request_id);
   return inventoryd::AnswerRepeat(tx_, receipt, content, &reservation());
 }
 
-v1::Refusal* HoldEdit::RefuseUnknown() {
+v1::Refusal* ReservationEdit::RefuseUnknown() {
   return Refuse(tx_, v1::REASON_UNKNOWN_RESERVATION, "there is no {}", Describe(key_));
 }
 
-v1::Refusal* HoldEdit::RefuseClosed() {
+v1::Refusal* ReservationEdit::RefuseClosed() {
   switch (state()) {
     case v1::Reservation::STATE_CONFIRMED:
       return Refuse(tx_, v1::REASON_ALREADY_CONFIRMED, "{} is sold", Describe(key_));
@@ -132,16 +135,16 @@ v1::Refusal* HoldEdit::RefuseClosed() {
   }
 }
 
-v1::Refusal* HoldEdit::RefuseExcess(const Shares& shares, std::string_view what) {
+v1::Refusal* ReservationEdit::RefuseExcess(const Shares& shares, std::string_view what) {
   return Refuse(tx_, v1::REASON_EXCEEDS_RESERVATION, "{} has {} of {} {}, {} named", Describe(key_),
                 shares.unmet_got, shares.unmet->sku, what, shares.unmet->quantity);
 }
 
-Key HoldEdit::AllowanceKey(std::string_view sku, std::string_view campaign) const {
-  return MakeKey(KeyKind::kAllowance, sku, campaign, hold_->reservation().buyer_id());
+Key ReservationEdit::AllowanceKey(std::string_view sku, std::string_view campaign) const {
+  return MakeKey(KeyKind::kAllowance, sku, campaign, record_->reservation().buyer_id());
 }
 
-v1::Refusal* HoldEdit::Charge(std::string_view sku, int64_t quantity) {
+v1::Refusal* ReservationEdit::Charge(std::string_view sku, int64_t quantity) {
   const auto* record = tx_.Get<stored::Sku>(SkuKey(sku));
   if (record == nullptr || record->policy().buyer_limit() == 0) return nullptr;
   const v1::SkuPolicy& policy = record->policy();
@@ -160,7 +163,7 @@ v1::Refusal* HoldEdit::Charge(std::string_view sku, int64_t quantity) {
                   policy.campaign(), quantity);
   }
   tx_.AddToAllowance(key, -quantity);
-  auto& charges = *hold_->mutable_charges();
+  auto& charges = *record_->mutable_charges();
   const auto same = std::find_if(charges.begin(), charges.end(), [&](const stored::Charge& it) {
     return it.sku() == sku && it.campaign() == policy.campaign();
   });
@@ -171,9 +174,9 @@ v1::Refusal* HoldEdit::Charge(std::string_view sku, int64_t quantity) {
   return nullptr;
 }
 
-void HoldEdit::Refund(std::string_view sku, int64_t quantity) {
-  for (int index = hold_->charges_size() - 1; index >= 0 && quantity > 0; --index) {
-    stored::Charge& charge = *hold_->mutable_charges(index);
+void ReservationEdit::Refund(std::string_view sku, int64_t quantity) {
+  for (int index = record_->charges_size() - 1; index >= 0 && quantity > 0; --index) {
+    stored::Charge& charge = *record_->mutable_charges(index);
     if (charge.sku() != sku || charge.quantity() == 0) continue;
     const int64_t refund = std::min(quantity, charge.quantity());
     tx_.AddToAllowance(AllowanceKey(sku, charge.campaign()), refund);
@@ -182,7 +185,7 @@ void HoldEdit::Refund(std::string_view sku, int64_t quantity) {
   }
 }
 
-Outcome HoldEdit::Save() {
+Outcome ReservationEdit::Save() {
   Merge(usage_);
   v1::Refusal* refusal = nullptr;
   for (const Need& change : usage_) {
@@ -200,7 +203,7 @@ Outcome HoldEdit::Save() {
   }
   result.set_state(StateOf(result));
   result.set_version(result.version() + 1);
-  tx_.Put(key_, hold_);
+  tx_.Put(key_, record_);
   return {&result, false};
 }
 

@@ -6,16 +6,16 @@
 
 namespace inventoryd {
 
-class HoldEdit {
+class ReservationEdit {
  public:
   // Works on a copy. If there is no such reservation, starts an empty one.
-  HoldEdit(Tx& tx, std::string_view reservation_id);
+  ReservationEdit(Tx& tx, std::string_view reservation_id);
 
   bool existed() const { return existed_; }
   const Key& key() const { return key_; }
-  stored::Hold& hold() { return *hold_; }
-  v1::Reservation& reservation() { return *hold_->mutable_reservation(); }
-  v1::Reservation::State state() const { return hold_->reservation().state(); }
+  stored::Reservation& record() { return *record_; }
+  v1::Reservation& reservation() { return *record_->mutable_reservation(); }
+  v1::Reservation::State state() const { return record_->reservation().state(); }
 
   using Quantity = int64_t (*)(const v1::Allocation&);
   bool Any(Quantity quantity) const;
@@ -54,7 +54,7 @@ class HoldEdit {
   Tx& tx_;
   const Key key_;
   bool existed_;
-  stored::Hold* hold_;
+  stored::Reservation* record_;
   Needs usage_;  // How what the buyer has of each SKU changed.
   TextMap<v1::Allocation*> by_level_;
 };

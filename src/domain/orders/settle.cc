@@ -8,8 +8,8 @@ namespace {
 
 // What a retake must find: the lapsed amounts, tied to a warehouse or lot where the Freeze or the
 // Confirm tied them.
-Needs RetakeNeeds(HoldEdit& edit, const Shares& lapsed, const Needs& named) {
-  Needs pins = MergeLines(edit.hold().pinned_lines());
+Needs RetakeNeeds(ReservationEdit& edit, const Shares& lapsed, const Needs& named) {
+  Needs pins = MergeLines(edit.record().pinned_lines());
   for (const Need& need : named) {
     if (!need.warehouse.empty() || !need.lot.empty()) pins.push_back(need);
   }
@@ -31,10 +31,10 @@ Needs RetakeNeeds(HoldEdit& edit, const Shares& lapsed, const Needs& named) {
   return needs;
 }
 
-Outcome Retake(Tx& tx, HoldEdit& edit, const Needs& named) {
+Outcome Retake(Tx& tx, ReservationEdit& edit, const Needs& named) {
   const Shares lapsed = edit.Share(named, ExpiredOf);
   if (lapsed.unmet != nullptr) return edit.RefuseExcess(lapsed, "lapsed");
-  const stored::Hold& hold = edit.hold();
+  const stored::Reservation& hold = edit.record();
   const Needs needs = RetakeNeeds(edit, lapsed, named);
   Picks picks;
   const AllocationTerms terms{hold.warehouses(), hold.no_split(), hold.reservation()};
@@ -51,8 +51,8 @@ Outcome Retake(Tx& tx, HoldEdit& edit, const Needs& named) {
 
 }  // namespace
 
-Outcome Run(Tx& tx, const v1::ConfirmRequest& request) {
-  HoldEdit edit(tx, request.reservation_id());
+Outcome Confirm(Tx& tx, const v1::ConfirmRequest& request) {
+  ReservationEdit edit(tx, request.reservation_id());
   if (!edit.existed()) return edit.RefuseUnknown();
   const Needs needs = MergeLines(request.lines());
   if (auto repeat = edit.AnswerRepeat("Confirm", request.request_id(), Fingerprint().Add(needs))) {
@@ -72,8 +72,8 @@ Outcome Run(Tx& tx, const v1::ConfirmRequest& request) {
   return blocked != nullptr ? blocked : edit.Save();
 }
 
-Outcome Run(Tx& tx, const v1::ReleaseRequest& request) {
-  HoldEdit edit(tx, request.reservation_id());
+Outcome Release(Tx& tx, const v1::ReleaseRequest& request) {
+  ReservationEdit edit(tx, request.reservation_id());
   const Needs needs = MergeLines(request.lines());
   if (auto repeat = edit.AnswerRepeat("Release", request.request_id(), Fingerprint().Add(needs))) {
     return *repeat;
@@ -101,8 +101,8 @@ Outcome Run(Tx& tx, const v1::ReleaseRequest& request) {
   return edit.Save();
 }
 
-Outcome Run(Tx& tx, const ExpireRequest& request) {
-  HoldEdit edit(tx, request.reservation_id);
+Outcome Expire(Tx& tx, const ExpireRequest& request) {
+  ReservationEdit edit(tx, request.reservation_id);
   if (edit.state() != v1::Reservation::STATE_FROZEN ||
       ToTime(edit.reservation().expire_time()) > tx.now().time) {
     return edit.Replay();
@@ -115,8 +115,8 @@ Outcome Run(Tx& tx, const ExpireRequest& request) {
   return edit.Save();
 }
 
-Outcome Run(Tx& tx, const v1::GetReservationRequest& request) {
-  HoldEdit edit(tx, request.reservation_id());
+Outcome GetReservation(Tx& tx, const v1::GetReservationRequest& request) {
+  ReservationEdit edit(tx, request.reservation_id());
   return edit.existed() ? Outcome(&edit.reservation(), false) : edit.RefuseUnknown();
 }
 

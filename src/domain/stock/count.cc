@@ -139,7 +139,7 @@ class Counting {
 
 }  // namespace
 
-Outcome Run(Tx& tx, const CountWithHistory& count) {
+Outcome Count(Tx& tx, const CountWithHistory& count) {
   const v1::CountRequest& request = *count.request;
   const std::vector<int> order = LevelOrder(request);
   const uint64_t fingerprint = CountFingerprint(request, order);

@@ -20,7 +20,7 @@ v1::Refusal* ResolveWarehouses(CatalogEdit& catalog, Needs& needs) {
 
 }  // namespace
 
-Outcome Run(Tx& tx, const v1::ReceiveRequest& request) {
+Outcome Receive(Tx& tx, const v1::ReceiveRequest& request) {
   Needs needs = MergeLines(request.lines());
   std::vector<std::array<std::string_view, 3>> dates;
   for (const v1::ReceiveLine& line : request.lines()) {
@@ -52,7 +52,7 @@ Outcome Run(Tx& tx, const v1::ReceiveRequest& request) {
   return {};
 }
 
-Outcome Run(Tx& tx, const v1::AdjustRequest& request) {
+Outcome Adjust(Tx& tx, const v1::AdjustRequest& request) {
   Needs needs;
   for (const v1::AdjustLine& line : request.lines()) {
     needs.push_back({line.sku(), line.warehouse(), line.lot(), line.delta()});
@@ -81,7 +81,7 @@ Outcome Run(Tx& tx, const v1::AdjustRequest& request) {
   return shortages;
 }
 
-Outcome Run(Tx& tx, const v1::GetStockRequest& request) {
+Outcome GetStock(Tx& tx, const v1::GetStockRequest& request) {
   // So that a short request cannot ask for gigabytes.
   constexpr int kMaxShownLevels = 100'000;
   auto* response = tx.Make<v1::GetStockResponse>();

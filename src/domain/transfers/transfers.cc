@@ -11,7 +11,7 @@ namespace {
 
 using TransferStep = v1::AdvanceTransferRequest;
 
-Key ShipmentKey(std::string_view id) { return MakeKey(KeyKind::kShipment, id); }
+Key TransferKey(std::string_view id) { return MakeKey(KeyKind::kTransfer, id); }
 
 v1::Refusal* RefuseUnknownTransfer(Tx& tx, std::string_view id) {
   return Refuse(tx, v1::REASON_UNKNOWN_TRANSFER, "there is no transfer {}", id);
@@ -203,13 +203,13 @@ class TransferEdit {
 
 }  // namespace
 
-Outcome Run(Tx& tx, const v1::CreateTransferRequest& request) {
+Outcome CreateTransfer(Tx& tx, const v1::CreateTransferRequest& request) {
   const Needs needs = TransferNeeds(request.lines());
   Fingerprint content;
   content.Add(needs).Add(request.from_warehouse()).Add(request.to_warehouse());
   content.Add(Micros(ToTime(request.due_time())));
-  const Key key = ShipmentKey(request.transfer_id());
-  if (const auto* earlier = tx.Get<stored::Shipment>(key)) {
+  const Key key = TransferKey(request.transfer_id());
+  if (const auto* earlier = tx.Get<stored::Transfer>(key)) {
     if (earlier->fingerprint() != content.value()) return RefuseReuse(tx, key);
     return {tx.Copy(earlier->transfer()), true};
   }
@@ -219,9 +219,9 @@ Outcome Run(Tx& tx, const v1::CreateTransferRequest& request) {
       return RefuseUnknownWarehouse(tx, *warehouse);
     }
   }
-  auto* shipment = tx.Make<stored::Shipment>();
-  shipment->set_fingerprint(content.value());
-  v1::Transfer& transfer = *shipment->mutable_transfer();
+  auto* record = tx.Make<stored::Transfer>();
+  record->set_fingerprint(content.value());
+  v1::Transfer& transfer = *record->mutable_transfer();
   for (const Need& need : needs) {
     if (tx.Get(SkuKey(need.sku)) == nullptr) return RefuseUnknownSku(tx, need.sku);
     AddTransferLine(*transfer.mutable_lines(), need);
@@ -234,16 +234,16 @@ Outcome Run(Tx& tx, const v1::CreateTransferRequest& request) {
   if (request.has_due_time()) *transfer.mutable_due_time() = request.due_time();
   tx.Refer(request.transfer_id());
   TransferEdit(tx, transfer).Mark(stored::FLOW_KIND_TRANSFER_CREATE);
-  tx.Put(key, shipment);
+  tx.Put(key, record);
   return {&transfer, false};
 }
 
-Outcome Run(Tx& tx, const v1::AdvanceTransferRequest& request) {
-  const Key key = ShipmentKey(request.transfer_id());
-  const auto* original = tx.Get<stored::Shipment>(key);
+Outcome AdvanceTransfer(Tx& tx, const v1::AdvanceTransferRequest& request) {
+  const Key key = TransferKey(request.transfer_id());
+  const auto* original = tx.Get<stored::Transfer>(key);
   if (original == nullptr) return RefuseUnknownTransfer(tx, request.transfer_id());
-  stored::Shipment* shipment = tx.Copy(*original);
-  v1::Transfer& transfer = *shipment->mutable_transfer();
+  stored::Transfer* record = tx.Copy(*original);
+  v1::Transfer& transfer = *record->mutable_transfer();
   const Needs needs = TransferNeeds(request.lines());
   const Key receipt = ReceiptKey("AdvanceTransfer", request.transfer_id(), request.request_id());
   const Fingerprint content = Fingerprint().Add(needs).Add(request.step());
@@ -261,7 +261,7 @@ Outcome Run(Tx& tx, const v1::AdvanceTransferRequest& request) {
                   TransferStep::Step_Name(request.step()));
   }
   tx.Refer(request.transfer_id());
-  tx.Put(key, shipment);
+  tx.Put(key, record);
   TransferEdit edit(tx, transfer);
   v1::Refusal* refusal = nullptr;
   switch (request.step()) {
@@ -283,10 +283,10 @@ Outcome Run(Tx& tx, const v1::AdvanceTransferRequest& request) {
   return refusal != nullptr ? Outcome(refusal) : Outcome(&transfer, false);
 }
 
-Outcome Run(Tx& tx, const v1::GetTransferRequest& request) {
-  const auto* shipment = tx.Get<stored::Shipment>(ShipmentKey(request.transfer_id()));
-  if (shipment == nullptr) return RefuseUnknownTransfer(tx, request.transfer_id());
-  return {tx.Copy(shipment->transfer()), false};
+Outcome GetTransfer(Tx& tx, const v1::GetTransferRequest& request) {
+  const auto* record = tx.Get<stored::Transfer>(TransferKey(request.transfer_id()));
+  if (record == nullptr) return RefuseUnknownTransfer(tx, request.transfer_id());
+  return {tx.Copy(record->transfer()), false};
 }
 
 }  // namespace inventoryd

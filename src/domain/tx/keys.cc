@@ -34,12 +34,12 @@ KeyParts PartsOf(std::string_view key) {
 
 const Message& PrototypeOf(std::string_view key) {
   switch (KindOf(key)) {
-    case KeyKind::kHold:
-      return stored::Hold::default_instance();
+    case KeyKind::kReservation:
+      return stored::Reservation::default_instance();
     case KeyKind::kReceipt:
       return stored::Receipt::default_instance();
-    case KeyKind::kShipment:
-      return stored::Shipment::default_instance();
+    case KeyKind::kTransfer:
+      return stored::Transfer::default_instance();
     case KeyKind::kSku:
       return stored::Sku::default_instance();
     default:
@@ -52,11 +52,11 @@ uint64_t StableHash(std::string_view bytes) { return XXH3_64bits(bytes.data(), b
 std::string Describe(std::string_view key) {
   const KeyParts parts = PartsOf(key);
   switch (KindOf(key)) {
-    case KeyKind::kHold:
+    case KeyKind::kReservation:
       return fmt::format("reservation {}", parts[0]);
     case KeyKind::kReceipt:
       return fmt::format("{} request {}", parts[0], parts[2]);
-    case KeyKind::kShipment:
+    case KeyKind::kTransfer:
       return fmt::format("transfer {}", parts[0]);
     case KeyKind::kWarehouses:
       return "the warehouse list";

@@ -11,14 +11,14 @@ namespace inventoryd {
 using Key = std::string;
 
 enum class KeyKind : char {
-  kLevel = 'l',      // Counter: sku, warehouse, lot.
-  kAllowance = 'a',  // Counter: sku, campaign, buyer.
-  kSkuTotal = 't',   // Counter: sku. All its stock, to keep it within kMaxTotal; never stored.
-  kHold = 'r',       // Record: reservation id.
-  kReceipt = 'q',    // Record: rpc, reservation or transfer id, request id.
-  kShipment = 'x',   // Record: transfer id.
-  kSku = 's',        // Catalog record: sku.
-  kWarehouses = 'w'  // Catalog record.
+  kLevel = 'l',        // Counter: sku, warehouse, lot.
+  kAllowance = 'a',    // Counter: sku, campaign, buyer.
+  kSkuTotal = 't',     // Counter: sku. All its stock, to keep it within kMaxTotal; never stored.
+  kReservation = 'r',  // Record: reservation id.
+  kReceipt = 'q',      // Record: rpc, reservation or transfer id, request id.
+  kTransfer = 'x',     // Record: transfer id.
+  kSku = 's',          // Catalog record: sku.
+  kWarehouses = 'w'    // Catalog record.
 };
 
 using KeyParts = std::array<std::string_view, 3>;
@@ -30,7 +30,7 @@ KeyParts PartsOf(std::string_view key);
 inline Key LevelKey(std::string_view sku, std::string_view warehouse, std::string_view lot) {
   return MakeKey(KeyKind::kLevel, sku, warehouse, lot);
 }
-inline Key HoldKey(std::string_view id) { return MakeKey(KeyKind::kHold, id); }
+inline Key ReservationKey(std::string_view id) { return MakeKey(KeyKind::kReservation, id); }
 inline Key SkuKey(std::string_view sku) { return MakeKey(KeyKind::kSku, sku); }
 inline Key WarehousesKey() { return MakeKey(KeyKind::kWarehouses, ""); }
 

@@ -1,4 +1,4 @@
-// A working copy that a batch's operations run on, in order. Each read records its own guard, so
+// A working copy that a round's operations run on, in order. Each read records its own guard, so
 // the result is one change that a store can check and apply without knowing the rules.
 #pragma once
 

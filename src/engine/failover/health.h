@@ -15,7 +15,7 @@ class Health {
   void Judge(const StoreState& state, bool backlog_full, Steady::time_point now);
   void NoteOutage(const std::string& why);
 
-  // How a unit's batches fare. A server can commit a heartbeat and still refuse these, as when its
+  // How a unit's rounds fare. A server can commit a heartbeat and still refuse these, as when its
   // disk is full.
   void NoteFailure(int unit, Steady::time_point began, bool writes, const std::string& why);
   void NoteWrite(int unit);

@@ -8,7 +8,7 @@
 namespace inventoryd {
 namespace {
 
-constexpr int kRoundWeight = 8'000;
+constexpr int kSurveyLines = 8'000;
 // Two daemons could pass the last items to and fro for ever; MySQL's locks end that.
 constexpr int kMaxBorrowAttempts = 8;
 
@@ -38,8 +38,8 @@ bool PlanAnswers(Job& job, const View& view, const Survey& survey, Time now) {
   return found_short;
 }
 
-void FinishPlanned(Batch& batch) {
-  std::erase_if(batch, [](Job& job) {
+void FinishPlanned(Round& round) {
+  std::erase_if(round, [](Job& job) {
     if (job.planned > job.next) job.borrow_attempts = 0;
     job.next = job.planned;
     if (job.done()) job.Finish();
@@ -58,13 +58,13 @@ void Coordinator::Stop() {
 }
 
 void Coordinator::Work() {
-  while (std::optional<Batch> batch = queue_.Take(kRoundWeight, std::chrono::seconds(1))) {
-    DropOverdue(*batch);
+  while (std::optional<Round> round = queue_.Take(kSurveyLines, std::chrono::seconds(1))) {
+    DropOverdue(*round);
     const int units = context_.monitor.units();
-    Batch sealed;
-    Batch surveyed;
+    Round sealed;
+    Round surveyed;
     bool strays = false;
-    for (Job& job : *batch) {
+    for (Job& job : *round) {
       job.borrowed = false;
       if (job.units != units) {
         if (!std::exchange(strays, true)) context_.monitor.Refresh();
@@ -86,31 +86,31 @@ void Coordinator::Work() {
   }
 }
 
-void Coordinator::RunOnAllUnits(Batch& batch) {
+void Coordinator::RunOnAllUnits(Round& round) {
   try {
     const std::unique_ptr<SealedTx> sealed = context_.tables.LockAllUnits();
-    RunSealed(batch, *sealed, context_.monitor.Now(), {}, context_.hints);
+    RunSealed(round, *sealed, context_.monitor.Now(), {}, context_.hints);
   } catch (const MysqlError& error) {
-    return GiveUpOrPause(batch, error, context_.monitor);
+    return GiveUpOrPause(round, error, context_.monitor);
   }
   context_.monitor.Refresh();
-  FinishPlanned(batch);
+  FinishPlanned(round);
 }
 
-void Coordinator::RunOnSurvey(Batch& batch, int units) {
+void Coordinator::RunOnSurvey(Round& round, int units) {
   const std::vector<Key> running_low = context_.hints.TakeRunningLow();
-  if (units == 1 || (batch.empty() && running_low.empty())) return;
+  if (units == 1 || (round.empty() && running_low.empty())) return;
   Survey survey(context_.dispatcher, units);
-  if (Explore(batch, survey, running_low) && Answer(batch, survey)) {
-    Borrow(batch, survey, running_low);
+  if (Explore(round, survey, running_low) && Answer(round, survey)) {
+    Borrow(round, survey, running_low);
   } else {
-    for (Job& job : batch) ++job.borrow_attempts;
+    for (Job& job : round) ++job.borrow_attempts;
     context_.monitor.Refresh();
   }
 }
 
 // Reads what the operations ask for, until they ask for nothing more.
-bool Coordinator::Explore(Batch& batch, Survey& survey, std::span<const Key> running_low) {
+bool Coordinator::Explore(Round& round, Survey& survey, std::span<const Key> running_low) {
   Survey::Wanted wanted;
   for (const Key& level : running_low) wanted[level];
   while (true) {
@@ -118,7 +118,7 @@ bool Coordinator::Explore(Batch& batch, Survey& survey, std::span<const Key> run
     survey.Fill(view);
     // Together, the jobs reach levels that none of them would reach alone.
     Tx together(view, context_.monitor.Now(), {});
-    for (const Job& job : batch) {
+    for (const Job& job : round) {
       const size_t known = together.missing().size();
       RunRest(together, job);
       for (const Key& key : std::span(together.missing()).subspan(known)) wanted[key] = job.unit;
@@ -132,12 +132,12 @@ bool Coordinator::Explore(Batch& batch, Survey& survey, std::span<const Key> run
   }
 }
 
-bool Coordinator::Answer(Batch& batch, Survey& survey) {
+bool Coordinator::Answer(Round& round, Survey& survey) {
   const Time now = context_.monitor.Now();
   View totals;
   survey.Fill(totals);
   std::vector<Job*> refused;
-  for (Job& job : batch) {
+  for (Job& job : round) {
     if (PlanAnswers(job, totals, survey, now)) refused.push_back(&job);
   }
   if (!refused.empty()) {
@@ -152,14 +152,14 @@ bool Coordinator::Answer(Batch& batch, Survey& survey) {
       context_.hints.MarkEmpty(key);
     }
   }
-  FinishPlanned(batch);
+  FinishPlanned(round);
   return true;
 }
 
-void Coordinator::Borrow(Batch& batch, const Survey& survey, std::span<const Key> running_low) {
+void Coordinator::Borrow(Round& round, const Survey& survey, std::span<const Key> running_low) {
   const int units = survey.units();
-  std::vector<Batch> ready(units);
-  for (Job& job : std::exchange(batch, {})) ready[job.unit].push_back(std::move(job));
+  std::vector<Round> ready(units);
+  for (Job& job : std::exchange(round, {})) ready[job.unit].push_back(std::move(job));
   View left;
   survey.Fill(left);
   MovePlan plan(survey.counters());
@@ -167,7 +167,7 @@ void Coordinator::Borrow(Batch& batch, const Survey& survey, std::span<const Key
   for (int step = 0; step < units; ++step) {
     const int unit = (first_unit_ + step) % units;
     Tx tx(left, context_.monitor.Now(), {});
-    Batch writers;
+    Round writers;
     for (Job& job : ready[unit]) {
       RunOperation(tx, *job.rest()[0], job.call->arena, job.call->actor);
       const bool writes = tx.has_staged_writes();
@@ -175,7 +175,7 @@ void Coordinator::Borrow(Batch& batch, const Survey& survey, std::span<const Key
       if (writes) RunRest(tx, job);
       // One that lost to a job before it is refused or served in the next round, at no cost.
       if (!writes && plan.lines().empty() && writers.empty()) ++job.borrow_attempts;
-      (writes ? writers : batch).push_back(std::move(job));
+      (writes ? writers : round).push_back(std::move(job));
     }
     ready[unit].clear();
     std::ranges::copy_if(tx.missing(), std::back_inserter(overlooked_), IsCounter);
@@ -186,7 +186,7 @@ void Coordinator::Borrow(Batch& batch, const Survey& survey, std::span<const Key
       if (result != MovePlan::Result::kContested) ++job.borrow_attempts;
       job.borrowed = result == MovePlan::Result::kProvided;
       if (job.borrowed) context_.signals.borrow_waits += std::ssize(job.rest());
-      (job.borrowed ? ready[unit] : batch).push_back(std::move(job));
+      (job.borrowed ? ready[unit] : round).push_back(std::move(job));
     }
     if (result != MovePlan::Result::kProvided) continue;
     for (const CounterUse& use : tx.counters()) {
@@ -199,7 +199,7 @@ void Coordinator::Borrow(Batch& batch, const Survey& survey, std::span<const Key
 }
 
 // Only what a committed lend took is credited, so stock is never in two buckets.
-void Coordinator::Move(const MovePlan& plan, const Survey& survey, std::vector<Batch> ready) {
+void Coordinator::Move(const MovePlan& plan, const Survey& survey, std::vector<Round> ready) {
   const int units = survey.units();
   const auto amount_of = [](MoveRequest & request, const Key& key, int64_t supply) -> auto& {
     if (request.amounts.empty() || request.amounts.back().key != key) {

@@ -20,13 +20,13 @@ class Coordinator {
 
  private:
   void Work();
-  // Each of these leaves in `batch` the jobs that need another round.
-  void RunOnAllUnits(Batch& batch);
-  void RunOnSurvey(Batch& batch, int units);
-  bool Explore(Batch& batch, Survey& survey, std::span<const Key> running_low);
-  bool Answer(Batch& batch, Survey& survey);
-  void Borrow(Batch& batch, const Survey& survey, std::span<const Key> running_low);
-  void Move(const MovePlan& plan, const Survey& survey, std::vector<Batch> ready);
+  // Each of these leaves in `round` the jobs that need another round.
+  void RunOnAllUnits(Round& round);
+  void RunOnSurvey(Round& round, int units);
+  bool Explore(Round& round, Survey& survey, std::span<const Key> running_low);
+  bool Answer(Round& round, Survey& survey);
+  void Borrow(Round& round, const Survey& survey, std::span<const Key> running_low);
+  void Move(const MovePlan& plan, const Survey& survey, std::vector<Round> ready);
 
   const EngineContext context_;
   JobQueue queue_;

@@ -4,7 +4,7 @@
 
 namespace inventoryd {
 
-void UnitCalls::Send(int unit, Request request, Batch followers) {
+void UnitCalls::Send(int unit, Request request, Round followers) {
   calls_[unit] = std::make_unique<BlockingCall>(std::vector<Operation>{{request}});
   BlockingCall& call = *calls_[unit];
   call.open_jobs = 1;
@@ -12,7 +12,7 @@ void UnitCalls::Send(int unit, Request request, Batch followers) {
                                           .operations = {call.operations.data()},
                                           .unit = unit,
                                           .units = units_,
-                                          .weight = 1,
+                                          .lines = 1,
                                           .arrived = Steady::now()});
   dispatcher_.ToLane(std::move(followers));
 }

@@ -10,7 +10,7 @@ class UnitCalls {
  public:
   UnitCalls(Dispatcher& dispatcher, int units) : dispatcher_(dispatcher), units_(units) {}
   // `followers` run right after it.
-  void Send(int unit, Request request, Batch followers = {});
+  void Send(int unit, Request request, Round followers = {});
   // Call it for every unit before this object ends. False if its operation failed.
   bool Wait(int unit);
 

@@ -50,10 +50,10 @@ class RecordRows {
     const KeyParts ids = PartsOf(key);
     const Blob blob{column};
     switch (KindOf(key)) {
-      case KeyKind::kHold:
-        return AddHold(static_cast<const stored::Hold&>(*record), blob);
-      case KeyKind::kShipment:
-        return AddTransfer(static_cast<const stored::Shipment&>(*record).transfer(), blob);
+      case KeyKind::kReservation:
+        return AddHold(static_cast<const stored::Reservation&>(*record), blob);
+      case KeyKind::kTransfer:
+        return AddTransfer(static_cast<const stored::Transfer&>(*record).transfer(), blob);
       case KeyKind::kSku:
         return AddSku(ids[0], static_cast<const stored::Sku&>(*record).policy(), blob);
       case KeyKind::kWarehouses:
@@ -70,7 +70,7 @@ class RecordRows {
   }
 
  private:
-  void AddHold(const stored::Hold& hold, Blob blob) {
+  void AddHold(const stored::Reservation& hold, Blob blob) {
     const v1::Reservation& it = hold.reservation();
     const Time created = FromMicros(hold.create_time());
     holds_.Add({it.reservation_id(), int64_t{it.state()}, it.order_id(), it.buyer_id(), created,
@@ -117,7 +117,7 @@ void WriteRecords(Sql& sql, std::span<const Change> changes, Records which) {
   ViewMap<size_t> places;
   for (const Change& change : changes) {
     for (const stored::RecordWrite& write : change.entry->records()) {
-      const bool is_hold = KindOf(write.key()) == KeyKind::kHold;
+      const bool is_hold = KindOf(write.key()) == KeyKind::kReservation;
       if (which == (is_hold ? Records::kAllButHolds : Records::kHolds)) continue;
       const auto [place, is_new] = places.try_emplace(write.key(), latest.size());
       (is_new ? latest.emplace_back() : latest[place->second]) = &write;

@@ -85,13 +85,13 @@ class MysqlAuditSnapshot : public AuditSnapshot {
           << ", serial FROM reservation FORCE INDEX (by_state) WHERE state='frozen'";
       AfterTimeAndSerial(sql, "expire_time", cursor);
       sql << " LIMIT " << kAuditRecords << [&](Row& row) {
-        read(KeyKind::kHold, row);
+        read(KeyKind::kReservation, row);
         cursor = TimeAndSerialOf(row);
         ++rows;
       };
     }
     sql << "SELECT transfer_id, record FROM transfer WHERE state IN ('allocating', 'in_transit')"
-        << [&](Row& row) { read(KeyKind::kShipment, row); };
+        << [&](Row& row) { read(KeyKind::kTransfer, row); };
     sql.Run();
   }
 

@@ -111,7 +111,7 @@ std::string ListReservations(Sql& sql, const v1::ListReservationsRequest& filter
     sql << " LIMIT " << limit << [&](Row& row) {
       ++rows;
       if (fill.full()) return;
-      auto hold = ParseListed<stored::Hold>(KeyKind::kHold, row);
+      auto hold = ParseListed<stored::Reservation>(KeyKind::kReservation, row);
       std::string cursor = by_time ? TimeAndSerialOf(row) : std::string(row.Text());
       const auto& listed = response.reservations();
       // A run of flows gives its reservation once for each level.
@@ -161,7 +161,7 @@ std::string ListTransfers(Sql& sql, const v1::ListTransfersRequest& filter, cons
   }
   PageFill fill(page, *response.mutable_transfers());
   sql << [&](Row& row) {
-    auto shipment = ParseListed<stored::Shipment>(KeyKind::kShipment, row);
+    auto shipment = ParseListed<stored::Transfer>(KeyKind::kTransfer, row);
     v1::Transfer* transfer =
         fill.Next(filter.overdue() ? TimeAndSerialOf(row) : std::string(row.Text()));
     if (transfer != nullptr) *transfer = std::move(*shipment.mutable_transfer());
