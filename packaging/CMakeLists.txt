@@ -7,7 +7,7 @@ set(data ${CMAKE_INSTALL_DATADIR}/inventoryd)
 
 install(TARGETS inventoryd inventoryctl COMPONENT daemon)
 install(FILES ${config}/inventoryd.service DESTINATION lib/systemd/system COMPONENT daemon)
-install(FILES ${config}/inventoryd.toml ${config}/alerts.yml ${config}/archive-flows.sql
+install(FILES ${config}/inventoryd.toml ${config}/alerts.yml
   ${config}/grpc-service-config.json
   DESTINATION ${data} COMPONENT daemon)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/proto/inventory/v1

@@ -28,7 +28,7 @@ endfunction()
 
 proto_library(api_messages cpp ${api_names})
 proto_library(health_messages cpp grpc/health/v1/health)
-proto_library(store_messages cpp inventory/store/v1/store)
+proto_library(store_messages cpp inventory/store/v1/format2 inventory/store/v1/store)
 target_link_libraries(store_messages PUBLIC api_messages)
 
 # Stubs are for clients; the daemon serves from the descriptors.

@@ -4,27 +4,27 @@
 --            H           the head (HEAD below)
 --            E<n>, M<n>  entry n and its (id, previous id, weight), until it is committed
 --            K<n>        entry n's id and the records that it wrote, until they are dropped
---            a counter   eight doubles; never dropped
+--            a counter   a MessagePack array of numbers; never dropped
 --            a record    the id of the entry that wrote it, then its bytes
--- ARGV[1]  "apply"
--- ARGV[2]  the request (REQUEST below)
--- ARGV[3]  the entry; empty if the change writes nothing
--- ARGV[4]  the value of K<n>; empty if the change writes no record that can be dropped
--- ARGV[5]  one MessagePack array, which costs far less than as many arguments:
+-- ARGV[1]  the request (REQUEST below)
+-- ARGV[2]  the entry; empty if the change writes nothing
+-- ARGV[3]  the value of K<n>; empty if the change writes no record that can be dropped
+-- ARGV[4]  one MessagePack array, which costs far less than as many arguments:
 --            the fields of: the counters, the records seen in Redis, the records seen outside it
---            for each counter: 1 and a value to start from, or 0; then (slot, low, high, delta)...
+--            for each counter: its value as seen; as planned, or false if that is the same; and its
+--              guard, a packed array: whether Redis may lack it, then (slot, low, high, delta)...
 --            for each record seen in Redis: its version, and its bytes if Redis may lack it
 --            field and value of each record to write
 --
--- Returns {status, number, id, previous id, dropped, size, entries, counters, records}:
---   entries   number, meta and payload of those that await a commit and the caller lacks
---   counters  every counter's value, after the change if it was applied; false if missing
---   records   field and value (false if missing) of each that was not as seen
+-- Returns {status, number, id, previous id, dropped, size, entries, surprises}:
+--   entries    number, meta and payload of those that await a commit and the caller lacks
+--   surprises  field and value (false if missing) of all that was not as seen; if the change was
+--              applied, the value after it
 --
 -- A script is not rolled back on an error, so everything is checked before the first write.
 
 local APPLIED, CONFLICT, OLD_LOOKUP, WAIT, FULL, BEHIND, OTHER_EPOCH = 0, 1, 2, 3, 4, 5, 6
-local HEAD, COUNTER, META = '<dc8dc8ddc8dd', '<dddddddd', '<c8c8d'
+local HEAD, META = '<dc8dc8ddc8dd', '<c8c8d'
 local REQUEST = '<ddc8c8dddddc8BI4I4I4I4'
 local NOBODY = '\0\0\0\0\0\0\0\0'
 local MAX_UNCOMMITTED = 16
@@ -37,11 +37,12 @@ local key, call, pack, read = KEYS[1], redis.call, struct.pack, struct.unpack
 local sub, min = string.sub, math.min
 
 local term, epoch, epoch_id, entry_id, weight, lookup, known_committed, held, droppable, caller,
-  claims_turn, counter_count, seen_count, unseen_count, droppable_count = read(REQUEST, ARGV[2])
-local writes = #ARGV[3] > 0
-local items = cmsgpack.unpack(ARGV[5])
+  claims_turn, counter_count, seen_count, unseen_count, droppable_count = read(REQUEST, ARGV[1])
+local writes = #ARGV[2] > 0
+local items = cmsgpack.unpack(ARGV[4])
 local first_guard = 1 + counter_count + seen_count + unseen_count
-local first_write = first_guard + counter_count + seen_count
+local first_version = first_guard + 3 * counter_count
+local first_write = first_version + seen_count
 
 local function field(prefix, n)
   return string.format('%s%.0f', prefix, n)
@@ -121,56 +122,76 @@ if lookup == number then unseen_count = 0 end
 
 local values = get_all(items, 1, counter_count + seen_count + unseen_count)
 local holds, updates, update_count = true, {'H', ''}, 2
-local before, after, changed_records = {}, {}, {}
+local found, changed, surprise_count = {}, {}, 0
 
 local function update(name, value)
   updates[update_count + 1], updates[update_count + 2] = name, value
   update_count = update_count + 2
 end
 
-for i = 1, counter_count do
-  local guard, value, at = items[first_guard + i - 1], values[i], 2
-  before[i] = value
-  if string.byte(guard) == 1 then
-    value, at = value or sub(guard, 2, 65), 66
-  end
-  if not value then
-    holds = false
-  elseif at <= #guard then
-    local slots = {read(COUNTER, value)}
-    while at <= #guard do
-      local slot, low, high, delta
-      slot, low, high, delta, at = read('<Bddd', guard, at)
-      local current = slots[slot + 1]
-      if current < low or current > high then holds = false end
-      slots[slot + 1] = current + delta
-    end
-    value = pack(COUNTER, unpack(slots, 1, 8))
-  end
-  after[i] = value
-  if value ~= before[i] then update(items[i], value) end
+local function surprise(name, before, after)
+  found[surprise_count + 1], found[surprise_count + 2] = name, before
+  changed[surprise_count + 1], changed[surprise_count + 2] = name, after
+  surprise_count = surprise_count + 2
 end
 
-for i = counter_count + 1, counter_count + seen_count do
-  local name, guard, value = items[i], items[first_guard + i - 1], values[i]
-  if not value and #guard > 8 then
-    update(name, guard)
-  elseif not value or sub(value, 1, 8) ~= sub(guard, 1, 8) then
-    changed_records[#changed_records + 1] = {name, value}
+-- The check-and-deduct, for a counter that another caller has changed since the plan.
+local function recount(value, guard)
+  local slots = cmsgpack.unpack(value)
+  for at = 2, #guard, 4 do
+    local slot = guard[at] + 1
+    local current = slots[slot]
+    if current < guard[at + 1] or current > guard[at + 2] then holds = false end
+    slots[slot] = current + guard[at + 3]
+  end
+  return cmsgpack.pack(slots)
+end
+
+for i = 1, counter_count do
+  local at = first_guard + 3 * (i - 1)
+  local value, seen, planned = values[i], items[at], items[at + 1]
+  if value == seen then
+    if planned then update(items[i], planned) end
+  else
+    local guard = cmsgpack.unpack(items[at + 2])
+    if value then
+      local after = #guard > 1 and recount(value, guard) or value
+      if after ~= value then update(items[i], after) end
+      surprise(items[i], value, after)
+    elseif guard[1] then
+      update(items[i], planned or seen)
+    else
+      holds = false
+      surprise(items[i], false, false)
+    end
+  end
+end
+
+for i = 1, seen_count do
+  local name, version, value = items[counter_count + i], items[first_version + i - 1],
+    values[counter_count + i]
+  if not value and #version > 8 then
+    update(name, version)
+  elseif not value or sub(value, 1, 8) ~= sub(version, 1, 8) then
+    holds = false
+    surprise(name, value, false)
   end
 end
 for i = counter_count + seen_count + 1, counter_count + seen_count + unseen_count do
-  if values[i] then changed_records[#changed_records + 1] = {items[i], values[i]} end
+  if values[i] then
+    holds = false
+    surprise(items[i], values[i], false)
+  end
 end
 
-if not holds or #changed_records > 0 then
+if not holds then
   -- A caller that keeps losing gets the next turn, so that a conflict never starves it.
   if claims_turn == 1 and (turn == NOBODY or turn == caller) then
     call('HSET', key, 'H',
       pack(HEAD, epoch, epoch_id, number, id, was_committed, dropped, caller, now_ms() + TURN_MS,
         term))
   end
-  return {CONFLICT, number, id, id, dropped, 0, entries, before, changed_records}
+  return {CONFLICT, number, id, id, dropped, 0, entries, found}
 end
 
 -- Records that the tables have had for a while go, a bounded number each time.
@@ -194,10 +215,10 @@ if updates[2] ~= stored_head or update_count > 2 then each_chunk('HSET', updates
 
 if writes then
   each_chunk('HSET', items, first_write, #items)
-  if droppable_count > 0 then call('HSET', key, field('K', number), ARGV[4]) end
+  if droppable_count > 0 then call('HSET', key, field('K', number), ARGV[3]) end
   -- Last, so that nobody can commit an entry that was only partly applied.
   call('HSET', key, field('M', number), pack(META, id, previous_id, weight),
-    field('E', number), ARGV[3])
+    field('E', number), ARGV[2])
 end
 
 local gone, gone_count = {}, 0
@@ -221,4 +242,4 @@ each_chunk('HDEL', gone, 1, gone_count)
 -- Frees the key of a database that is gone or has new keys. An ACL that forbids it costs only that.
 redis.pcall('PEXPIRE', key, UNUSED_LIFE_MS)
 
-return {APPLIED, number, id, previous_id, dropped, call('HLEN', key), entries, after}
+return {APPLIED, number, id, previous_id, dropped, call('HLEN', key), entries, changed}

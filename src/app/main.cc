@@ -7,8 +7,9 @@
 #include "app/logging.h"
 #include "app/metrics.h"
 #include "app/settings.h"
-#include "workers/expirer.h"
 #include "workers/flusher.h"
+#include "workers/sweeper.h"
+#include "workers/upgrader.h"
 
 namespace inventoryd {
 namespace {
@@ -23,19 +24,19 @@ sigset_t BlockStopSignals() {
   return signals;
 }
 
-void Serve(const Settings& settings, MysqlStores& mysql, const sigset_t& stop_signals) {
+void Serve(const Settings& settings, const Database& mysql, const sigset_t& stop_signals) {
   const LiveStoreFactory redis = MakeRedisStores(settings.redis, mysql.store_id);
-  Engine engine(redis, *mysql.journal, *mysql.tables, settings.engine);
-  const Flusher flusher(*mysql.journal, *mysql.tables, engine.monitor(), engine.signals().alerts);
-  const Expirer expirer(engine, *mysql.tables);
-  Reconciler reconciler(engine, redis, *mysql.journal, *mysql.tables, *mysql.audit,
-                        settings.reconciler);
+  Engine engine(redis, mysql, settings.engine);
+  const Flusher flusher(mysql, engine.monitor(), engine.signals().alerts);
+  const Sweeper sweeper(engine, mysql);
+  const Upgrader upgrader(mysql);
+  Reconciler reconciler(engine, redis, mysql, settings.reconciler);
   engine.AwaitFirstMode();
 
   CallStats stats;
-  Api api(engine, *mysql.tables, *mysql.reports, reconciler, stats, INVENTORYD_VERSION);
-  const Server server(
-      settings.server, api.handlers(), [&](auto now) { return engine.QueueDelay(now); }, stats);
+  Api api(engine, mysql, reconciler, stats, INVENTORYD_VERSION);
+  const Server server(settings.server, api.handlers(),
+                      std::bind_front(&Engine::QueueDelay, &engine), stats);
   std::optional<Metrics> metrics;
   if (settings.metrics_listen)
     metrics.emplace(*settings.metrics_listen, api, stats, engine.signals());
@@ -62,7 +63,7 @@ void Run(Settings settings) {
   const sigset_t stop_signals = BlockStopSignals();
   AllowAllDescriptors();
   std::string reason;
-  std::optional<MysqlStores> mysql = OpenMysql(settings.mysql, [&](const MysqlError& error) {
+  std::optional<Database> mysql = OpenMysql(settings.mysql, [&](const MysqlError& error) {
     settings.engine.monitor.starts_after_outage = true;
     if (std::exchange(reason, error.what()) != error.what()) {
       spdlog::warn("waiting for MySQL: {}", reason);
@@ -71,7 +72,7 @@ void Run(Settings settings) {
   });
   if (mysql) Serve(settings, *mysql, stop_signals);
   try {
-    if (mysql) mysql->tables->FlushAll();
+    if (mysql) mysql->flush->All();
   } catch (const MysqlError& error) {
     spdlog::warn("the journal keeps what is not flushed yet: {}", error.what());
   }

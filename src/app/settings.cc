@@ -22,7 +22,8 @@ struct Given {
   std::string metrics_listen;
   int redis_timeout_ms = 400;
   int max_connection_age_seconds = 300;
-  int id_filter_mb = 32;
+  int id_filter_mb = 1024;
+  int flush_connections = MysqlSettings().flush_connections;
   int outage_grace_seconds = 30;
   int reconcile_interval_seconds = 600;
   bool allow_lossy_mysql = false;
@@ -53,12 +54,14 @@ void Declare(CLI::App& app, Given& given, Settings& settings) {
   app.add_flag("--allow-lossy-mysql", given.allow_lossy_mysql,
                "Accept commits that are not durable");
   number("--max-backlog", settings.engine.monitor.max_backlog, 100, 10'000'000,
-         "Unflushed flows at which writers wait");
+         "Unflushed flows at which writers wait, at most");
   number("--max-queue", settings.server.max_queue, 1, 10'000'000,
          "Waiting work at which calls get UNAVAILABLE");
   number("--max-connection-age-seconds", given.max_connection_age_seconds, 0, 86'400,
          "Clients then reconnect, and so find new daemons; 0: never");
-  number("--id-filter-mb", given.id_filter_mb, 1, 65'536, "2 per million reservations is ample");
+  number("--id-filter-mb", given.id_filter_mb, 1, 65'536, "The most that it grows to");
+  number("--flush-connections", given.flush_connections, 1, 8,
+         "For a large flush: up to the cores that MySQL can spare");
   number("--outage-grace-seconds", given.outage_grace_seconds, 0, 86'400,
          "No older hold is swept for this long after a MySQL outage");
   number("--reconcile-interval-seconds", given.reconcile_interval_seconds, 0, 31'536'000,
@@ -214,6 +217,7 @@ void ResolveStores(const Given& given, Settings& settings) {
   }
   PemText("mysql-tls-ca", mysql.tls_ca = given.mysql_tls_ca);
   mysql.allow_lossy = given.allow_lossy_mysql;
+  mysql.flush_connections = given.flush_connections;
 }
 
 }  // namespace

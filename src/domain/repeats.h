@@ -22,7 +22,7 @@ class Fingerprint {
 v1::Refusal* RefuseReuse(Tx& tx, const Key& key);
 
 inline Key ReceiptKey(std::string_view rpc, std::string_view scope, std::string_view request_id) {
-  return MakeKey(KeyKind::kReceipt, rpc, scope, request_id);
+  return MakeKey(KeyKind::kReceipt, {rpc, scope, request_id});
 }
 
 // If the request took effect before, its answer: `current` as a replay, or ID_REUSED. If not,

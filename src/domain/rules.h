@@ -17,6 +17,15 @@ struct ExpireRequest {
   std::string reservation_id;
 };
 
+// Brings the standings of a SKU's levels up to date. The outcome is a replay if they were.
+struct SettleTermsRequest {
+  std::string sku;
+  // After its rows were rebuilt from the flows, all are looked at, and a flow says so.
+  bool after_repair = false;
+  Key repaired_level;
+  std::string repair_note;
+};
+
 // A level at a count's `as_of`, from the flow log.
 struct PastLevel {
   int64_t unsold = 0;  // By movements alone: without what any count changed.
@@ -83,6 +92,8 @@ Outcome UpdateWarehouse(Tx& tx, const v1::UpdateWarehouseRequest& request);
 Outcome UpdateSkuPolicy(Tx& tx, const v1::UpdateSkuPolicyRequest& request);
 Outcome GetSkuPolicy(Tx& tx, const v1::GetSkuPolicyRequest& request);
 Outcome BlockLot(Tx& tx, const v1::BlockLotRequest& request);
+
+Outcome SettleTerms(Tx& tx, const SettleTermsRequest& request);
 
 Outcome Peek(Tx& tx, PeekRequest& request);
 Outcome Move(Tx& tx, MoveRequest& request);

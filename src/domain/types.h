@@ -35,8 +35,9 @@ inline constexpr int kMaxLines = 2'000;
 inline constexpr int kMaxBatchOperations = 1'000;
 inline constexpr int kMaxBatchLines = 10'000;
 inline constexpr int kMaxAllocations = 5'000;
-inline constexpr int kMaxLevels = 10'000;
-inline constexpr int kMaxWarehouses = 1'000;
+inline constexpr int kMaxLevels = 100'000;      // Of a SKU.
+inline constexpr int kMaxShelfLevels = 10'000;  // Of a SKU in one warehouse.
+inline constexpr int kMaxWarehouses = 10'000;
 inline constexpr int kMaxUnits = 64;
 // What gRPC's clients accept by default.
 inline constexpr size_t kMaxReplyBytes = 4 << 20;
@@ -78,34 +79,5 @@ using TextSet = absl::flat_hash_set<std::string, TextHash, std::equal_to<>>;
 // The keys' bytes must outlive the map.
 template <class Value>
 using ViewMap = absl::flat_hash_map<std::string_view, Value, TextHash, std::equal_to<>>;
-
-// The numbers in a counter. The order is part of the stored format.
-enum Slot : uint8_t {
-  kFree,  // Available if above zero, shortfall if below.
-  kFrozen,
-  kSold,
-  kIncoming,
-  kUnshipped,
-  kMoved,  // Borrowed less lent: `free - moved` adds up over buckets even while stock is moving.
-  kGains,  // All that `free` has risen by, moves aside.
-  kLien,   // The most that other buckets may be below zero. Set on loading, never stored.
-  kSlotCount
-};
-using Counter = std::array<int64_t, kSlotCount>;
-
-inline Counter& operator+=(Counter& sum, const Counter& part) {
-  for (size_t slot = 0; slot < sum.size(); ++slot) sum[slot] += part[slot];
-  return sum;
-}
-
-// Makes a sum of all buckets the whole: stock that is moving between them counts as arrived.
-inline Counter Arrived(Counter sum) {
-  sum[kFree] -= sum[kMoved];
-  sum[kMoved] = sum[kGains] = sum[kLien] = 0;
-  return sum;
-}
-
-inline int64_t Available(const Counter& counter) { return std::max<int64_t>(counter[kFree], 0); }
-inline int64_t Shortfall(const Counter& counter) { return std::max<int64_t>(-counter[kFree], 0); }
 
 }  // namespace inventoryd

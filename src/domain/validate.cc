@@ -218,7 +218,10 @@ std::string Validate(const v1::GetReservationRequest& request) {
 }
 
 std::string Validate(const v1::GetStockRequest& request) {
-  return Checks().Ids("skus", request.skus(), 0, kMaxLines).Fault();
+  Checks checks;
+  checks.Ids("skus", request.skus(), 0, kMaxLines);
+  checks.Ids("warehouses", request.warehouses(), 0, kMaxWarehouses);
+  return checks.Span("max_staleness", request.max_staleness(), 0, 1).Fault();
 }
 
 std::string Validate(const v1::ReceiveRequest& request) {
@@ -353,6 +356,13 @@ std::string Validate(const v1::ListTransfersRequest& request) {
   Checks checks;
   checks.OptionalId("warehouse", request.warehouse()).Page(request.page_size());
   return checks.That(v1::Transfer::State_IsValid(request.state()), "state is unknown").Fault();
+}
+
+std::string Validate(const v1::ArchiveRequest& request) {
+  return Checks()
+      .That(request.has_before(), "before is required")
+      .Stamp("before", request.before())
+      .Fault();
 }
 
 std::string Validate(const v1::AcceptLossRequest& /*request*/) { return {}; }

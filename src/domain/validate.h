@@ -39,6 +39,7 @@ std::string Validate(const v1::ListTransfersRequest& request);
 std::string Validate(const v1::GetStatusRequest& request);
 std::string Validate(const v1::ReconcileRequest& request);
 std::string Validate(const v1::SetUnitsRequest& request);
+std::string Validate(const v1::ArchiveRequest& request);
 std::string Validate(const v1::AcceptLossRequest& request);
 std::string Validate(const v1::GetBucketsRequest& request);
 

@@ -1,8 +1,16 @@
 #include "engine/committer.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 
 namespace inventoryd {
+namespace {
+
+// More than can wait for a commit at once.
+constexpr size_t kRememberedCommits = 64;
+
+}  // namespace
 
 Committer::Committer(Journal& journal, int unit, const Head& head)
     : journal_(journal),
@@ -39,10 +47,20 @@ void Committer::Offer(JournalEntry entry) {
   waiting_.push_back(std::move(entry));
 }
 
+bool Committer::IsKnownCommitted(const Position& entry) const {
+  return entry == last_committed_ || std::ranges::count(lately_committed_, entry) > 0;
+}
+
 Committer::Fate Committer::Await(const Position& entry) {
-  const std::lock_guard committing(committing_);
   std::unique_lock lock(mutex_);
-  if (entry == last_committed_) return Fate::kCommitted;
+  commit_ended_.wait(lock, [&] { return !committing_ || IsKnownCommitted(entry); });
+  if (IsKnownCommitted(entry)) return Fate::kCommitted;
+  committing_ = true;
+  const absl::Cleanup end_commit = [&] {
+    if (!lock) lock.lock();
+    committing_ = false;
+    commit_ended_.notify_all();
+  };
   std::vector<JournalEntry> entries = std::exchange(waiting_, {});
   std::erase_if(entries, [&](const auto& it) { return it.at.number <= last_committed_.number; });
 
@@ -58,8 +76,11 @@ Committer::Fate Committer::Await(const Position& entry) {
   }
   if (appended) {
     Note({.last = entries.back().at, .epoch = epoch_, .term = term_});
-    if (std::ranges::find(entries, entry, &JournalEntry::at) != entries.end())
-      return Fate::kCommitted;
+    lock.lock();
+    for (const JournalEntry& done : entries) lately_committed_.push_back(done.at);
+    while (lately_committed_.size() > kRememberedCommits) lately_committed_.pop_front();
+    if (IsKnownCommitted(entry)) return Fate::kCommitted;
+    lock.unlock();
   }
   const Journal::Found found = journal_.Find(scope_.unit, entry.number);
   Note(found.head);

@@ -3,6 +3,8 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <condition_variable>
+#include <deque>
 #include <mutex>
 
 #include "store/journal.h"
@@ -42,14 +44,19 @@ class Committer {
   void Secure(const Position& entry) { journal_.Secure(term_, scope_.unit, epoch_, entry); }
 
  private:
+  // Needs `mutex_`.
+  bool IsKnownCommitted(const Position& entry) const;
+
   Journal& journal_;
   const Scope scope_;
   const int64_t term_;
   const Position epoch_;
   std::mutex proposing_;
   std::exception_ptr redis_failure_;
-  std::mutex committing_;
   std::mutex mutex_;
+  std::condition_variable commit_ended_;
+  bool committing_ = false;
+  std::deque<Position> lately_committed_;
   Position last_committed_;
   int64_t held_;
   std::vector<JournalEntry> waiting_;

@@ -1,20 +1,20 @@
 // Runs operations against the stores, with every promise kept. See docs/internals.md.
 #pragma once
 
-#include "engine/lane.h"
 #include "engine/stale_reader.h"
-#include "engine/units/coordinator.h"
+#include "engine/unit.h"
+#include "engine/units/units.h"
 
 namespace inventoryd {
 
 // Thread-safe. Every submitted call must be done before it is destroyed.
-class Engine : private Dispatcher {
+class Engine : private Lanes {
  public:
   struct Options {
     Monitor::Options monitor;
-    size_t id_filter_bytes = 32 << 20;
+    size_t id_filter_bytes = size_t{1} << 30;
   };
-  Engine(LiveStoreFactory redis, Journal& journal, Tables& tables, const Options& options);
+  Engine(LiveStoreFactory redis, const Database& database, const Options& options);
   ~Engine() override;
 
   // Returns once each unit is on Redis, or is known to be staying on MySQL for now.
@@ -23,10 +23,13 @@ class Engine : private Dispatcher {
   // Never blocks.
   void Submit(Call& call);
   // How long the calls at the front of the queues have waited.
-  Steady::duration QueueDelay(Steady::time_point now) const;
+  Steady::duration QueueDelay(bool writes, Steady::time_point now) const;
 
   // These block, and throw MysqlError.
   void SetUnits(int units);
+  // Rebuilds the SKUs' rows from `sums`: see SealedTx::Rebuild.
+  void Repair(std::span<const SettleTermsRequest> skus, LevelSums sums, int64_t flow_id,
+              std::string_view actor);
   // Returns what was reported lost.
   std::vector<std::string> AcceptLoss();
 
@@ -36,27 +39,22 @@ class Engine : private Dispatcher {
   Signals& signals() { return signals_; }
 
  private:
-  void Route(Job job, int units) override;
-  void ToLane(Round round) override;
-  void ToCoordinator(Job job) override { coordinator_->queue().Push(std::move(job)); }
-  void Rebalance() override { coordinator_->queue().Wake(); }
-  Lane& LaneOf(int unit);
+  JobQueue& QueueFor(const Job& job) override { return UnitAt(job.unit).QueueFor(job); }
+  Unit& UnitAt(int number);
   void Maintain(const std::stop_token& stop);
 
   const LiveStoreFactory redis_;
-  Journal& journal_;
-  Tables& tables_;
+  const Database& database_;
   Signals signals_;
   Monitor monitor_;
   IdFilter ids_;
-  BucketHints hints_;
   const EngineContext context_;
   StaleReader stale_reader_;
 
-  std::mutex lanes_mutex_;
-  std::array<std::unique_ptr<Lane>, kMaxUnits> lanes_;
-  std::atomic<int> lane_count_ = 0;
-  std::unique_ptr<Coordinator> coordinator_;
+  std::mutex served_mutex_;
+  std::array<std::unique_ptr<Unit>, kMaxUnits> served_;
+  std::atomic<int> served_count_ = 0;
+  Units units_;
   std::optional<Periodic> maintenance_;
 };
 

@@ -1,38 +1,51 @@
 #include "engine/id_filter.h"
 
-#include <sys/mman.h>
-
 namespace inventoryd {
+namespace {
 
-IdFilter::IdFilter(size_t bytes) : block_count_(std::max<size_t>(bytes / sizeof(Block), 1)) {
-  const size_t size = block_count_ * sizeof(Block);
-  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw std::bad_alloc();
-  blocks_ = {static_cast<Block*>(memory), {size}};
-  // Each id is at a random place, so with small pages each would miss the TLB.
-  madvise(memory, size, MADV_HUGEPAGE);
-  std::uninitialized_value_construct_n(blocks_.get(), block_count_);
-}
+constexpr size_t kFirstSegmentBytes = 8 << 20;
+constexpr size_t kSegmentGrowth = 3;
+// A full segment then lets one new id in a thousand through.
+constexpr size_t kBytesPerId = 2;
 
-void IdFilter::Unmap::operator()(Block* first) const { munmap(first, bytes); }
-
-IdFilter::Bits IdFilter::BitsOf(std::string_view id) const {
+std::array<uint64_t, 8> MasksOf(uint64_t hash) {
   constexpr uint64_t kOddMixer = 0x9E37'79B9'7F4A'7C15;
-  const uint64_t hash = StableHash(id);
-  Bits bits{.block = (hash >> 32) * block_count_ >> 32};
-  uint64_t rest = hash * kOddMixer;
-  for (uint64_t& mask : bits.masks) {
+  std::array<uint64_t, 8> masks{};
+  for (uint64_t rest = hash * kOddMixer; uint64_t & mask : masks) {
     mask = uint64_t{1} << (rest >> 58);
     rest <<= 6;
   }
-  return bits;
+  return masks;
+}
+
+}  // namespace
+
+IdFilter::IdFilter(size_t most_bytes) : bytes_left_(std::max(most_bytes, sizeof(Block))) { Grow(); }
+
+void IdFilter::Grow() {
+  const int count = segment_count_;
+  const size_t last = count == 0 ? 0 : segments_[count - 1].blocks.size() * sizeof(Block);
+  const size_t bytes = std::min(std::max(kFirstSegmentBytes, kSegmentGrowth * last), bytes_left_);
+  // A last segment that is smaller than the one before would fill up sooner.
+  if (bytes < std::max(last, sizeof(Block)) || count == kMaxSegments) {
+    room_ = SIZE_MAX;
+    return;
+  }
+  segments_[count].blocks = std::vector<Block>(bytes / sizeof(Block));
+  bytes_left_ -= bytes;
+  room_ = bytes / kBytesPerId;
+  ++segment_count_;
 }
 
 void IdFilter::Add(std::string_view id) {
-  const Bits bits = BitsOf(id);
-  for (size_t index = 0; index < bits.masks.size(); ++index) {
-    std::atomic<uint64_t>& word = blocks_[bits.block].words[index];
-    word.store(word.load(std::memory_order_relaxed) | bits.masks[index], std::memory_order_relaxed);
+  if (room_ == 0) Grow();
+  --room_;
+  const uint64_t hash = StableHash(id);
+  Segment& segment = segments_[segment_count_ - 1];
+  auto& words = segment.blocks[segment.IndexOf(hash)].words;
+  for (size_t index = 0; const uint64_t mask : MasksOf(hash)) {
+    std::atomic<uint64_t>& word = words[index++];
+    word.store(word.load(std::memory_order_relaxed) | mask, std::memory_order_relaxed);
   }
 }
 
@@ -67,17 +80,21 @@ std::optional<int64_t> IdFilter::Checkpoint(int unit, int64_t term, const Positi
 }
 
 void IdFilter::Prefetch(std::string_view id) const {
-  __builtin_prefetch(&blocks_[BitsOf(id).block]);
+  const uint64_t hash = StableHash(id);
+  for (const Segment& segment : std::span(segments_).first(segment_count_)) {
+    __builtin_prefetch(&segment.blocks[segment.IndexOf(hash)]);
+  }
 }
 
-bool IdFilter::RulesOut(std::string_view key) const {
-  if (KindOf(key) != KeyKind::kReservation) return false;
-  const Bits bits = BitsOf(key.substr(1));
-  for (size_t index = 0; index < bits.masks.size(); ++index) {
-    const uint64_t word = blocks_[bits.block].words[index].load(std::memory_order_relaxed);
-    if ((word & bits.masks[index]) == 0) return true;
-  }
-  return false;
+bool IdFilter::RulesOut(std::string_view id) const {
+  const uint64_t hash = StableHash(id);
+  const std::array<uint64_t, 8> masks = MasksOf(hash);
+  const auto is_set = [](const std::atomic<uint64_t>& word, uint64_t mask) {
+    return (word.load(std::memory_order_relaxed) & mask) != 0;
+  };
+  return std::ranges::none_of(std::span(segments_).first(segment_count_), [&](const Segment& it) {
+    return std::ranges::equal(it.blocks[it.IndexOf(hash)].words, masks, is_set);
+  });
 }
 
 }  // namespace inventoryd

@@ -9,10 +9,11 @@
 
 namespace inventoryd {
 
-// Thread-safe. Its size is fixed: as it fills, more ids need a look-up, and nothing else changes.
+// Thread-safe. It grows with the ids, by segments. Past `most_bytes` more ids need a look-up, and
+// nothing else changes.
 class IdFilter {
  public:
-  explicit IdFilter(size_t bytes);
+  explicit IdFilter(size_t most_bytes);
 
   // A bounded step; returns whether there is more to read. Throws MysqlError.
   bool Follow(Tables& tables);
@@ -22,8 +23,8 @@ class IdFilter {
 
   // Ask for the checkpoint first: ids only ever join.
   std::optional<int64_t> Checkpoint(int unit, int64_t term, const Position& epoch) const;
-  // True only for the key of a reservation that the tables did not have.
-  bool RulesOut(std::string_view key) const;
+  // True only for an id that the tables did not have.
+  bool RulesOut(std::string_view id) const;
   // Starts the memory read for a RulesOut that comes soon.
   void Prefetch(std::string_view id) const;
 
@@ -32,23 +33,24 @@ class IdFilter {
   struct alignas(64) Block {
     std::array<std::atomic<uint64_t>, 8> words;
   };
-  struct Bits {
-    size_t block;
-    std::array<uint64_t, 8> masks;
+  struct Segment {
+    size_t IndexOf(uint64_t hash) const { return (hash >> 32) * blocks.size() >> 32; }
+
+    std::vector<Block> blocks;
   };
-  Bits BitsOf(std::string_view id) const;
+  static constexpr int kMaxSegments = 12;
+
   // These need `following_`.
+  void Grow();
   void Add(std::string_view id);
   bool Advance(const NewIds& holds);
 
-  struct Unmap {
-    size_t bytes;
-    void operator()(Block* first) const;
-  };
+  std::array<Segment, kMaxSegments> segments_;
+  std::atomic<int> segment_count_ = 0;
 
-  const size_t block_count_;
-  std::unique_ptr<Block[], Unmap> blocks_;  // NOLINT(modernize-avoid-c-arrays): sized at run time.
   std::mutex following_;
+  size_t bytes_left_;
+  size_t room_ = 0;  // Ids that the last segment still takes.
   IdCursor cursor_;
   bool near_end_ = false;
   mutable std::mutex mutex_;

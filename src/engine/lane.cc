@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "engine/plan.h"
+#include "engine/mysql_path.h"
+#include "engine/units/units.h"
 
 namespace inventoryd {
 namespace {
@@ -12,175 +13,138 @@ namespace {
 constexpr int kRoundLines = 1'000;
 // From here on, a round is worth planning while the one before is in Redis.
 constexpr int kLargeRoundLines = 500;
-constexpr size_t kMainViewBytes = 64 << 20;
-constexpr size_t kSpareViewBytes = 16 << 20;
-// On the fallback, fewer ids than this cost less to look up than the filter's extra round trip.
-constexpr int kWorthTheFilter = 64;
-
-// An idle lane runs an empty round. That commits what a dead daemon left, frees flushed records,
-// notices a lost Redis and keeps the connections warm.
+// Then the round goes back to its queue, where overdue calls are dropped.
+constexpr int kPlansInARow = 4;
+// An idle lane of writes runs an empty round. That commits what a dead daemon left, frees flushed
+// records, notices a lost Redis and keeps the connections warm.
 constexpr std::chrono::milliseconds kHeartbeat(250);
-constexpr std::chrono::milliseconds kPatrolPause(100);
 constexpr std::chrono::seconds kBacklogPatience(5);
-constexpr std::chrono::seconds kMysqlPatience(3);
-constexpr std::chrono::milliseconds kMysqlRetryPause(20);
-
-bool Writes(const Job& job) {
-  return !std::ranges::all_of(job.rest(), [](const Operation* it) { return it->IsRead(); });
-}
 
 }  // namespace
 
-void GiveUpOrPause(Round& round, const MysqlError& error, const Monitor& monitor) {
-  const Steady::time_point now = Steady::now();
-  std::erase_if(round, [&](Job& job) {
-    if (!job.failing_since) job.failing_since = now;
-    if (monitor.mysql_up() && now - *job.failing_since < kMysqlPatience) return false;
-    job.Fail(error.what());
-    return true;
-  });
-  if (!round.empty()) std::this_thread::sleep_for(kMysqlRetryPause);
-}
-
-Lane::Lane(const EngineContext& context, int unit)
+Lane::Lane(const EngineContext& context, Mode& mode, const Shape& shape)
     : context_(context),
-      unit_(unit),
-      warden_(context, unit),
-      main_path_(context, unit, kMainViewBytes),
-      spare_path_(context, unit, kSpareViewBytes),
-      workers_{StartWorker(), StartWorker(), StartWorker()},
-      patrol_(kPatrolPause, [this](const std::stop_token&) {
-        if (context_.monitor.mysql_up()) {
-          warden_.Patrol();
-        } else {
-          queue_.FailAll(kMysqlDown);
-        }
-      }) {}
-
-Lane::~Lane() { queue_.Close(); }
-
-std::jthread Lane::StartWorker() {
-  return std::jthread([this] { Work(); });
-}
-
-void Lane::Work() {
-  while (true) {
-    std::unique_lock planning(planning_);
-    std::optional<Round> round = queue_.Take(kRoundLines, kHeartbeat, head_.units);
-    if (!round) return;
-    bool answered = false;
-    const Steady::time_point began = Steady::now();
-    try {
-      answered = Attempt(*round, planning);
-    } catch (const MysqlError& error) {
-      if (context_.monitor.mysql_up()) {
-        spdlog::warn("unit {}: {}", unit_, error.what());
-        context_.monitor.health().NoteFailure(unit_, began, std::ranges::any_of(*round, Writes),
-                                              error.what());
+      mode_(mode),
+      writes_(shape.writes),
+      main_(context.redis(mode.unit()), shape.view_bytes),
+      spare_(context.redis(mode.unit()), shape.view_bytes / 4) {
+  while (std::ssize(workers_) < shape.workers) {
+    workers_.emplace_back([this] {
+      while (ServeRound()) {
       }
-      head_is_stale_ = true;
-      SpendCredits(*round);
-      GiveUpOrPause(*round, error, context_.monitor);
-    }
-    if (!answered) queue_.PushFront(std::exchange(*round, {}));
-    if (planning) planning.unlock();
-    Settle(*round);
-  }
-}
-
-bool Lane::Attempt(Round& round, std::unique_lock<std::mutex>& planning) {
-  if (!context_.monitor.mysql_up()) throw MysqlError(std::string(kMysqlDown));
-  const auto is_stray = [&](const Job& job) { return job.units != head_.units; };
-  if (head_is_stale_.exchange(false) || std::ranges::any_of(round, is_stray) ||
-      (round.empty() && head_.sealed)) {
-    Adopt(context_.journal.ReadHead(unit_));
-    RerouteStrays(round);
-  }
-  if (!head_.sealed && std::ranges::any_of(round, Writes) &&
-      !context_.monitor.AwaitRoom(unit_, kBacklogPatience)) {
-    std::erase_if(round, [](const Job& job) {
-      const bool writes = Writes(job);
-      if (writes) job.Fail("the flush backlog is full");
-      return writes;
     });
   }
-  DropOverdue(round);
-  if (!head_.sealed) return OnRedis(round, planning);
-  return round.empty() || OnMysql(round);
 }
 
-bool Lane::OnRedis(Round& round, std::unique_lock<std::mutex>& planning) {
-  const std::shared_ptr<Committer> committer = committer_;
+bool Lane::ServeRound() {
+  std::unique_lock planning(planning_);
+  std::optional<Round> round = queue_.Take(kRoundLines, kHeartbeat, context_.monitor.units());
+  if (!round) return false;
+  const Steady::time_point began = Steady::now();
+  Mode::State mode;
+  bool answered = false;
   try {
-    std::unique_lock busy(main_path_mutex_, std::try_to_lock);
-    RedisPath& path = busy ? main_path_ : spare_path_;
-    if (!busy) busy = std::unique_lock(spare_path_mutex_);
-    // The jobs behind a credit must see it.
-    if (LinesOf(round) >= kLargeRoundLines && !HasCredit(round)) planning.unlock();
-    if (const std::optional<RedisPath::Applied> applied = path.Apply(round, committer)) {
-      busy.unlock();
-      if (planning) planning.unlock();
-      if (Commit(*committer, *applied)) {
-        // Any round commits the entries that were left waiting in Redis.
-        context_.monitor.health().NoteWrite(unit_);
-        return true;
+    if (const std::unique_ptr<Path> path = ChoosePath(*round, mode)) {
+      const bool on_redis = !mode.head.sealed;
+      // The jobs behind a credit must see it.
+      if (writes_ && on_redis && LinesOf(*round) >= kLargeRoundLines && !Units::HasCredit(*round)) {
+        planning.unlock();
+      }
+      Path::Applied applied = Path::Applied::kStale;
+      for (int plans = 0; plans < kPlansInARow && applied == Path::Applied::kStale; ++plans) {
+        // 1. Plan: the rules run on what this daemon last saw.
+        const std::unique_ptr<Tx> plan = Plan(*round, *path, context_);
+        // 2. Apply: the store checks what they read, and makes their change.
+        applied = plan ? path->Apply(*round, *plan) : Path::Applied::kEnded;
+      }
+      if (applied == Path::Applied::kYes && on_redis && planning) planning.unlock();
+      // 3. Commit: it is on MySQL's disk.
+      answered = applied == Path::Applied::kYes && path->Commit();
+      if (!answered && applied != Path::Applied::kStale) {
+        mode_.Doubt();
+        Units::SpendCredits(*round);
       }
     }
-  } catch (const RedisError& error) {
-    // What Redis applied beyond the seal was never acknowledged, and is planned again.
-    warden_.Seal(committer->epoch(), error);
+  } catch (const std::runtime_error&) {
+    AfterFailure(*round, mode, began);
   }
-  head_is_stale_ = true;
-  SpendCredits(round);
-  return false;
-}
-
-bool Lane::OnMysql(Round& round) {
-  // So that the log shows borrowed stock arriving before it is sold.
-  if (HasCredit(round)) context_.tables.FlushAll();
-  const std::unique_ptr<SealedTx> sealed = context_.tables.LockUnit(unit_);
-  const int units = head_.units;
-  Adopt(sealed->head());
-  if (!head_.sealed || head_.units != units) return false;
-  const bool filtered = LinesOf(round) >= kWorthTheFilter && context_.ids.CatchUp(*sealed);
-  if (RunSealed(round, *sealed, context_.monitor.Now(), head_.ScopeOf(unit_), context_.hints,
-                filtered ? &context_.ids : nullptr)) {
-    context_.monitor.health().NoteWrite(unit_);
-  }
+  if (!answered) queue_.PushFront(std::exchange(*round, {}));
+  if (planning) planning.unlock();
+  // Any round on Redis commits the entries that were left waiting there.
+  if (answered && writes_) context_.monitor.health().NoteWrite(mode_.unit());
+  // 4. Reply.
+  Reply(*round);
   return true;
 }
 
-void Lane::Adopt(const Head& head) {
-  head_ = head;
-  if (head.sealed || (committer_ && committer_->Serves(head))) return;
-  committer_ = std::make_shared<Committer>(context_.journal, unit_, head);
+std::unique_ptr<Path> Lane::ChoosePath(Round& round, Mode::State& mode) {
+  if (round.empty() && !writes_) return nullptr;
+  if (!context_.monitor.mysql_up()) throw MysqlError(std::string(kMysqlDown));
+  mode = mode_.Current();
+  const auto is_stray = [&](const Job& job) { return job.units != mode.head.units; };
+  if (std::ranges::any_of(round, is_stray) || (round.empty() && mode.head.sealed)) {
+    mode_.Doubt();
+    mode = mode_.Current();
+    std::erase_if(round, [&](Job& job) {
+      if (!is_stray(job)) return false;
+      context_.units.Route(std::move(job), mode.head.units);
+      return true;
+    });
+  }
+  if (writes_ && !mode.head.sealed && !round.empty() &&
+      !context_.monitor.AwaitRoom(mode_.unit(), kBacklogPatience)) {
+    for (const Job& job : std::exchange(round, {})) job.Fail("the flush backlog is full");
+  }
+  DropOverdue(round);
+  if (mode.head.sealed) return round.empty() ? nullptr : OpenTables(round, mode);
+  return std::make_unique<RedisPath>(context_, main_.busy() ? spare_ : main_, mode.committer);
 }
 
-void Lane::RerouteStrays(Round& round) {
+std::unique_ptr<Path> Lane::OpenTables(const Round& round, Mode::State& mode) {
+  const auto open = [&](auto tables) -> std::unique_ptr<Path> {
+    const int units = mode.head.units;
+    mode = mode_.Adopt(tables->head());
+    if (!tables->head().sealed || tables->head().units != units) return nullptr;
+    const Scope scope = tables->head().ScopeOf(mode_.unit());
+    return std::make_unique<MysqlPath>(context_, std::move(tables), scope);
+  };
+  Tables& tables = *context_.database.tables;
+  if (!writes_) return open(tables.ReadUnit(mode_.unit()));
+  // So that the log shows borrowed stock arriving before it is sold.
+  if (Units::HasCredit(round)) context_.database.flush->All();
+  return open(tables.LockUnit(mode_.unit()));
+}
+
+// Called while the error is being handled.
+void Lane::AfterFailure(Round& round, const Mode::State& mode, Steady::time_point began) {
+  Units::SpendCredits(round);
+  try {
+    try {
+      throw;
+    } catch (const RedisError& error) {
+      // What Redis applied beyond the seal was never acknowledged, and is planned again.
+      mode_.warden().Seal(mode.committer->epoch(), error);
+    }
+  } catch (const MysqlError& error) {
+    if (context_.monitor.mysql_up()) {
+      spdlog::warn("unit {}: {}", mode_.unit(), error.what());
+      context_.monitor.health().NoteFailure(mode_.unit(), began, writes_ && !round.empty(),
+                                            error.what());
+    }
+    GiveUpOrPause(round, error, context_.monitor.mysql_up());
+  }
+  mode_.Doubt();
+}
+
+void Lane::Reply(Round& round) {
+  const size_t answered = FinishPlanned(round);
+  if (writes_ && answered > 0) context_.signals.batch_size.Add(static_cast<double>(answered));
   std::erase_if(round, [&](Job& job) {
-    if (job.units == head_.units) return false;
-    context_.dispatcher.Route(std::move(job), head_.units);
+    if (job.obstacle == Job::Obstacle::kNone) return false;
+    context_.units.TakeOver(std::move(job));
     return true;
   });
-}
-
-void Lane::Settle(Round& round) {
-  size_t answered = 0;
-  Round unfinished;
-  for (Job& job : round) {
-    answered += job.planned - job.next;
-    if (job.planned > job.next) job.borrow_attempts = 0;
-    job.next = job.planned;
-    if (job.done()) {
-      job.Finish();
-    } else if (job.obstacle != Job::Obstacle::kNone) {
-      context_.dispatcher.ToCoordinator(std::move(job));
-    } else {
-      unfinished.push_back(std::move(job));
-    }
-  }
-  queue_.PushFront(std::move(unfinished));
-  if (answered > 0) context_.signals.batch_size.Add(static_cast<double>(answered));
+  queue_.PushFront(std::move(round));
 }
 
 }  // namespace inventoryd

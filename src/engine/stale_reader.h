@@ -8,13 +8,18 @@ namespace inventoryd {
 // Thread-safe.
 class StaleReader {
  public:
-  explicit StaleReader(const EngineContext& context) : context_(context) {}
+  explicit StaleReader(const EngineContext& context)
+      : redis_(context.redis), monitor_(context.monitor) {}
 
-  // Blocks. UNAVAILABLE for a SKU that has not been read since its unit last opened.
-  void Read(Operation& operation, Arena* arena);
+  // Blocks. A SKU is unknown unless it has been read in this way since its unit last opened; if all
+  // are, the answer is UNAVAILABLE.
+  Outcome Read(const v1::GetStockRequest& request, Arena* arena);
 
  private:
-  const EngineContext context_;
+  void Load(const StoreState& state, std::span<const Key> keys, View& whole, TextSet& lacking);
+
+  const LiveStoreFactory& redis_;
+  const Monitor& monitor_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<LiveStore>> units_;
 };

@@ -1,5 +1,7 @@
 #include "mysql/primary/terms.h"
-#include "mysql/stores.h"
+#include "mysql/query/archive.h"
+#include "mysql/site.h"
+#include "mysql/upgrade/backfill.h"
 
 namespace inventoryd {
 namespace {
@@ -22,8 +24,8 @@ MysqlSettings ParseMysqlUrl(std::string_view text) {
   return settings;
 }
 
-std::optional<MysqlStores> OpenMysql(const MysqlSettings& settings,
-                                     absl::FunctionRef<bool(const MysqlError&)> keep_waiting) {
+std::optional<Database> OpenMysql(const MysqlSettings& settings,
+                                  absl::FunctionRef<bool(const MysqlError&)> keep_waiting) {
   const auto site = std::make_shared<MysqlSite>(settings);
   for (bool open = false; !open;) {
     try {
@@ -35,17 +37,24 @@ std::optional<MysqlStores> OpenMysql(const MysqlSettings& settings,
       if (!keep_waiting(error)) return std::nullopt;
     }
   }
-  return MysqlStores{[site] { return site->follower.store_id(); }, MakeJournal(site),
-                     MakeTables(site), MakeReports(site), MakeAudit(site)};
+  return Database{[site] { return site->follower.store_id(); },
+                  MakeJournal(site),
+                  MakeTables(site),
+                  MakeFlush(site),
+                  MakeDeadlines(site),
+                  MakeReports(site),
+                  MakeAudit(site),
+                  [site](Time before) { return ArchiveStep(*site, before); },
+                  [site, backfill = std::make_shared<BackgroundUpgrade>(
+                             site->pool, site->follower.upgrading())] { return backfill->Step(); }};
 }
 
 // Each of the parts only rises, so an equal sum is the same state.
 void MysqlSite::SecureTables(Sql& sql, Need need) {
   int64_t term = 0;
   Mark tables{.index = kTablesMark, .is_write = false};
-  sql << "SELECT term, sealed_writes + (SELECT SUM(number) FROM flush_checkpoint) + (SELECT "
-         "COALESCE(SUM(number), 0) FROM hold_checkpoint) FROM flush_state, journal_head WHERE "
-         "unit=0"
+  sql << "SELECT term, sealed_writes + (SELECT SUM(number) FROM flush_checkpoint) + archived_flow "
+         "FROM flush_state, reconcile_state, journal_head WHERE unit=0"
       << [&](Row& row) {
            term = row.Int();
            tables.value = row.Int();

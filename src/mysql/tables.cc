@@ -1,52 +1,27 @@
-#include "mysql/flush/flush_lock.h"
-#include "mysql/stores.h"
+// Look-ups, and the transactions of a sealed unit.
+#include <set>
+
+#include "mysql/flush/flush.h"
+#include "mysql/query/flow_log.h"
 
 namespace inventoryd {
 namespace {
 
 constexpr int kIdsAtOnce = 50'000;
-constexpr int kSweepAtOnce = 1'000;
 
-// Lets a daemon's threads queue for the flush lock in order, on one connection between them. If the
-// daemon stalls, it then holds up the others once, not once for each thread.
-class Turnstile {
- public:
-  void lock() {
-    std::unique_lock guard(mutex_);
-    changed_.wait(guard, [this, ticket = issued_++] { return ticket == serving_; });
-  }
-  void unlock() {
-    const std::lock_guard guard(mutex_);
-    ++serving_;
-    changed_.notify_all();
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  uint64_t issued_ = 0;
-  uint64_t serving_ = 0;
-};
-
-// Flushes one step, and throws if a unit that must be flushed cannot be.
-void FlushOrFail(FlushLock& lock, int unit) {
-  const Tables::Flushed flushed = lock.FlushStep();
-  if (unit >= 0 ? lock.IsStuck(unit) : flushed.weight == 0) throw MysqlError(flushed.faults.at(0));
-}
-
-// Serials rise in commit order: see the flush lock and EarlyHolds. Those that a term lost are given
-// out again in the next.
-NewIds RunNewIds(Sql& sql, IdCursor cursor, int64_t term, AddId add) {
+// Serials rise in commit order, up to the last that counts. Those that a term lost are given out
+// again in the next.
+NewIds RunNewIds(Sql& sql, IdCursor cursor, int64_t term, int64_t last_serial, AddId add) {
   if (cursor.term != term) {
-    int64_t kept = 0;
-    sql << "SELECT last_serial FROM term WHERE previous=" << cursor.term
-        << [&](Row& row) { kept = row.Int(); };
-    sql.Run();
+    const int64_t kept =
+        RunForNumber(sql << "SELECT last_serial FROM term WHERE previous=" << cursor.term);
     cursor = {term, std::min(cursor.serial, kept)};
   }
+  if (cursor.serial >= last_serial) return {cursor, true};
   int count = 0;
   sql << "SELECT serial, reservation_id FROM reservation FORCE INDEX (PRIMARY) WHERE serial>"
-      << cursor.serial << " ORDER BY serial LIMIT " << kIdsAtOnce << [&](Row& row) {
+      << cursor.serial << " AND serial<=" << last_serial << " ORDER BY serial LIMIT " << kIdsAtOnce
+      << [&](Row& row) {
            cursor.serial = row.Int();
            add(row.Text());
            ++count;
@@ -55,104 +30,170 @@ NewIds RunNewIds(Sql& sql, IdCursor cursor, int64_t term, AddId add) {
   return {cursor, count < kIdsAtOnce};
 }
 
-class MysqlSealedTx : public SealedTx {
+bool IsFlushed(const Head& head) { return head.checkpoint == head.last.number; }
+
+// For a unit that is not in use, or for all, a sealed one.
+Head HeadAmong(std::span<const Head> heads, int unit) {
+  if (unit >= 0 && unit < std::ssize(heads)) return heads[unit];
+  return {.units = heads[0].units, .generation = heads[0].generation, .term = heads[0].term};
+}
+
+std::vector<Mark> MarksOf(std::span<const Head> heads, int64_t sealed_writes) {
+  std::vector<Mark> marks{{kSealedWritesMark, sealed_writes}};
+  for (int unit = 0; const Head& head : heads)
+    marks.push_back(EntryMark(unit++, head.epoch, head.last));
+  return marks;
+}
+
+class SealedSnapshot : public SealedRead {
  public:
-  MysqlSealedTx(MysqlSite& site, Turnstile& turnstile, int unit)
-      : durability_(site.durability), turn_(turnstile), unit_(unit) {
-    const auto is_flushed = [](const Head& head) { return head.checkpoint == head.last.number; };
-    while (true) {
-      lock_.reset();
-      lock_.emplace(site.pool, FlushLock::Wait::kYes, unit);
-      const std::vector<Head>& heads = lock_->heads();
-      const bool in_use = unit >= 0 && unit < std::ssize(heads);
-      head_ = in_use ? heads[unit]
-                     : Head{.units = heads[0].units,
-                            .generation = heads[0].generation,
-                            .term = heads[0].term};
-      if (unit >= 0 ? !head_.sealed || is_flushed(head_) : std::ranges::all_of(heads, is_flushed)) {
-        return;
-      }
-      FlushOrFail(*lock_, unit);
-    }
+  SealedSnapshot(MysqlSite& site, int unit)
+      : durability_(site.durability), connection_(site.pool.Take()), unit_(unit) {
+    Sql sql(*connection_);
+    SelectHeads(sql << kBeginSnapshot, heads_);
+    sealed_writes_ = RunForNumber(sql << "SELECT sealed_writes FROM flush_state");
+    RequireHeads(heads_);
+    head_ = HeadAmong(heads_, unit);
+    if (!head_.sealed || !IsFlushed(head_)) (sql << "COMMIT").Run();
   }
 
   const Head& head() const override { return head_; }
 
   void Load(std::span<const Key> keys, View& view) override {
-    Sql sql(lock_->connection());
-    const KeyLoad load(sql, keys, skus_);
+    Sql sql(*connection_);
+    rows_.Select(sql, keys);
     sql.Run();
-    load.Into(scope(), view);
+    rows_.Into(head_.ScopeOf(unit_), keys, view);
+  }
+
+  void Commit() override {
+    connection_->Run("COMMIT", {});
+    durability_.AwaitCurrent(head_.term, MarksOf(heads_, sealed_writes_));
+  }
+
+ private:
+  Durability& durability_;
+  const MysqlPool::Lease connection_;
+  const int unit_;
+  std::vector<Head> heads_;
+  Head head_;
+  int64_t sealed_writes_ = 0;
+  KnownRows rows_;
+};
+
+class MysqlSealedTx : public SealedTx {
+ public:
+  // It ends, since each step flushes something, and a sealed unit gets no more entries.
+  MysqlSealedTx(MysqlSite& site, int unit) : site_(site), unit_(unit) {
+    while (true) {
+      lock_.reset();
+      lock_.emplace(site, FlushLock::Wait::kYes, unit);
+      head_ = HeadAmong(lock_->heads(), unit);
+      if (unit >= 0 ? !head_.sealed || IsFlushed(head_)
+                    : std::ranges::all_of(lock_->heads(), IsFlushed))
+        break;
+      FlushStepOrFail(*lock_, unit);
+    }
+    sql_.emplace(lock_->connection());
+  }
+
+  const Head& head() const override { return head_; }
+
+  void Load(std::span<const Key> keys, View& view) override {
+    site_.old_skus.Convert(keys);
+    lock_->rows().Select(*sql_, keys);
+    sql_->Run();
+    lock_->rows().Into(scope(), keys, view);
   }
 
   NewIds ReadNewIds(IdCursor cursor, AddId add) override {
-    Sql sql(lock_->connection());
-    return RunNewIds(sql, cursor, head_.term, add);
+    return RunNewIds(*sql_, cursor, head_.term, lock_->ends().serial, add);
   }
 
-  void Commit(const stored::Entry* change) override {
-    Sql sql(lock_->connection());
-    if (change != nullptr) {
-      const std::array changes{Change{change, scope()}};
-      TableWriter writer(lock_->connection(), head_.units, lock_->log_end(), changes,
-                         std::move(skus_));
-      writer.DeductConditionally();
-      writer.Write(sql);
-    }
-    Finish(sql, /*writes=*/change != nullptr);
+  void Write(const stored::Entry& change) override {
+    const std::array changes{Change{&change, scope()}};
+    TableWriter writer = lock_->Writer(changes);
+    writer.counters().DeductConditionally();
+    lock_->Write(writer, *sql_);
+    writes_ = true;
   }
 
-  // No row moves: see Buckets.
+  void Commit() override {
+    const Steady::time_point began = Steady::now();
+    const std::vector<Mark> seen =
+        MarksOf(lock_->heads(), lock_->sealed_writes() + (writes_ ? 1 : 0));
+    if (writes_) *sql_ << "UPDATE flush_state SET sealed_writes=sealed_writes+1;";
+    lock_->Commit(*sql_);
+    if (writes_) site_.durability.NoteCommit(head_.term, began, seen);
+    site_.durability.AwaitCurrent(head_.term, seen);
+  }
+
+  // No row moves: see CounterRows.
   void SetUnits(int units) override {
-    Sql sql(lock_->connection());
-    Finish(sql << "UPDATE journal_head SET units=" << units << ";", /*writes=*/true);
+    *sql_ << "UPDATE journal_head SET units=" << units << ";";
+    writes_ = true;
   }
 
-  void Rebuild(std::span<const std::string> skus, LevelSums sums, int64_t flow_id,
-               const stored::Entry& record) override {
-    Sql sql(lock_->connection());
-    SelectFlowSums(sql, skus, flow_id, sums);
+  void Rebuild(std::span<const std::string> skus, LevelSums sums, int64_t flow_id) override {
+    Sql& sql = *sql_;
+    FlowLog log(sql);
+    if (log.archived_flow() > flow_id)
+      throw MysqlError("flows were archived during the repair: try again");
+    log.AddSums(skus, flow_id, sums);
+
+    KnownRows& rows = lock_->rows() = {};
+    std::vector<Key> labels;
+    InChunks(skus, [&](std::span<const std::string> ids) {
+      const auto where = [&] { Among(sql << " WHERE sku", ids); };
+      SelectCounters(sql, KeyKind::kLevel, where, [&](const Key& key) -> CounterRows& {
+        sums[key];
+        return rows.CountersAt(key);
+      });
+      for (const char* table : {"inventory", "sku_total"})
+        Among(sql << "DELETE FROM " << table << " WHERE sku", ids) << ";";
+    });
     sql.Run();
-    const std::array changes{Change{&record, scope()}};
-    TableWriter writer(lock_->connection(), head_.units, lock_->log_end(), changes);
-    writer.Replace(skus, sums);
-    writer.Write(sql);
-    Finish(sql, /*writes=*/true);
+    const std::set<std::string_view> repaired(skus.begin(), skus.end());
+    std::erase_if(sums, [&](const auto& it) { return !repaired.contains(PartsOf(it.first)[0]); });
+    for (const auto& [key, sum] : sums) {
+      if (const KeyParts ids = PartsOf(key); !ids[2].empty())
+        labels.push_back(LotKey(ids[0], ids[2]));
+    }
+    rows.Select(sql, labels);
+
+    TableWriter writer = lock_->Writer({});
+    for (auto& [key, sum] : sums) {
+      CounterRows& level = rows.CountersAt(key);
+      level.last_flow = lock_->ends().flow_id;
+      for (const Slot fact : kFacts) sum[fact] = level.Whole()[fact];
+      writer.counters().Set(key, sum);
+      writer.counters().Add(TotalsKey(PartsOf(key)[0]), {}, ShareOfTotals(sum));
+      writer.counters().Add(ShelfTotalsOf(key), {}, ShareOfTotals(sum));
+    }
+    lock_->Write(writer, sql);
+    writes_ = true;
   }
 
   void Open(int64_t above) {
     const int64_t number = std::max(head_.last.number, above) + 1;
     const int64_t id = NewId();
-    Sql sql(lock_->connection());
-    sql << "UPDATE journal_head SET sealed=0,number=" << number << ",epoch=" << number
-        << ",entry_id=" << id << ",epoch_id=" << id << " WHERE unit=" << unit_
-        << " AND unit<units AND veto_until<=UTC_TIMESTAMP(6);UPDATE flush_checkpoint SET number="
-        << "(SELECT number FROM journal_head WHERE unit=" << unit_ << ") WHERE unit=" << unit_
-        << ";";
-    lock_->Commit(sql);
+    *sql_ << "UPDATE journal_head SET sealed=0,number=" << number << ",epoch=" << number
+          << ",entry_id=" << id << ",epoch_id=" << id << " WHERE unit=" << unit_
+          << " AND unit<units AND veto_until<=UTC_TIMESTAMP(6);UPDATE flush_checkpoint SET number="
+          << "(SELECT number FROM journal_head WHERE unit=" << unit_ << ") WHERE unit=" << unit_
+          << ";";
+    lock_->Commit(*sql_);
   }
 
  private:
   Scope scope() const { return unit_ >= 0 ? head_.ScopeOf(unit_) : Scope{}; }
 
-  void Finish(Sql& sql, bool writes) {
-    const Steady::time_point began = Steady::now();
-    std::vector<Mark> seen{{kSealedWritesMark, lock_->sealed_writes() + (writes ? 1 : 0)}};
-    for (int unit = 0; const Head& head : lock_->heads()) {
-      seen.push_back(EntryMark(unit++, head.epoch, head.last));
-    }
-    if (writes) sql << "UPDATE flush_state SET sealed_writes=sealed_writes+1;";
-    lock_->Commit(sql);
-    if (writes) durability_.NoteCommit(head_.term, began, seen);
-    durability_.AwaitCurrent(head_.term, seen);
-  }
-
-  Durability& durability_;
-  const std::lock_guard<Turnstile> turn_;
+  MysqlSite& site_;
   const int unit_;
   std::optional<FlushLock> lock_;
+  std::optional<Sql> sql_;  // What is left of a write goes with the commit.
   Head head_;
-  SkuRowsById skus_;
+  bool writes_ = false;
 };
 
 class MysqlTables : public Tables {
@@ -161,47 +202,35 @@ class MysqlTables : public Tables {
 
   Head LookUp(const Scope& scope, const Position& epoch, std::span<const Key> keys,
               View& view) override {
+    site_->old_skus.Convert(keys);
     const MysqlPool::Lease connection = site_->pool.Take();
     Head head;
+    KnownRows rows;
     Sql sql(*connection);
     SelectHead(sql << kBeginSnapshot, scope.unit, head);
-    SkuRowsById skus;
-    const KeyLoad load(sql, keys, skus);
+    rows.Select(sql, keys);
     (sql << "COMMIT").Run();
-    if (head.IsOpenIn(epoch)) load.Into(scope, view);
+    if (head.IsOpenIn(epoch)) rows.Into(scope, keys, view);
     return head;
   }
 
-  Flushed FlushSome() override {
-    const std::lock_guard turn(turnstile_);
-    FlushLock lock(site_->pool, FlushLock::Wait::kNo, FlushLock::kNoUnit);
-    return lock.held() ? lock.FlushStep() : Flushed{};
-  }
-
-  void FlushAll() override {
-    const std::vector<Head> goal = ReadHeads();
-    const auto reached = [&](const std::vector<Head>& heads) {
-      for (size_t unit = 0; unit < std::min(goal.size(), heads.size()); ++unit) {
-        if (heads[unit].checkpoint < goal[unit].last.number) return false;
-      }
-      return true;
-    };
-    for (bool done = reached(goal); !done;) {
-      const std::lock_guard turn(turnstile_);
-      FlushLock lock(site_->pool, FlushLock::Wait::kYes, FlushLock::kNoUnit);
-      done = reached(lock.heads());
-      if (!done) FlushOrFail(lock, FlushLock::kNoUnit);
-    }
+  std::unique_ptr<SealedRead> ReadUnit(int unit) override {
+    // A snapshot would not see the SKUs that are converted for it.
+    if (site_->old_skus.remain()) return LockUnit(unit);
+    auto snapshot = std::make_unique<SealedSnapshot>(*site_, unit);
+    if (!snapshot->head().sealed || IsFlushed(snapshot->head())) return snapshot;
+    snapshot.reset();
+    return LockUnit(unit);
   }
 
   std::unique_ptr<SealedTx> LockUnit(int unit) override {
-    return std::make_unique<MysqlSealedTx>(*site_, turnstile_, unit);
+    return std::make_unique<MysqlSealedTx>(*site_, unit);
   }
 
   std::unique_ptr<SealedTx> LockAllUnits() override { return LockUnit(FlushLock::kAllUnits); }
 
   void Open(int unit, int64_t above) override {
-    MysqlSealedTx sealed(*site_, turnstile_, unit);
+    MysqlSealedTx sealed(*site_, unit);
     if (sealed.head().sealed) sealed.Open(above);
   }
 
@@ -209,64 +238,15 @@ class MysqlTables : public Tables {
     const MysqlPool::Lease connection = site_->pool.Take();
     Sql sql(*connection);
     SelectHeads(sql << kBeginSnapshot, heads);
-    sql.Run();
+    const int64_t last_serial = RunForNumber(sql << "SELECT last_serial FROM flush_state");
     RequireHeads(heads);
-    const NewIds holds = RunNewIds(sql, cursor, heads[0].term, add);
+    const NewIds ids = RunNewIds(sql, cursor, heads[0].term, last_serial, add);
     (sql << "COMMIT").Run();
-    return holds;
-  }
-
-  std::vector<std::string> ReadOverdue(int64_t sweeper, std::string& cursor) override {
-    const MysqlPool::Lease connection = site_->pool.Take();
-    Time now;
-    Time created_after;
-    Sql sql(*connection);
-    sql << "SELECT " << MicrosOf{"UTC_TIMESTAMP(6)"} << ", "
-        << MicrosOf{"IF(grace_end>UTC_TIMESTAMP(6), outage_end, '1970-01-01')"}
-        << " FROM service_state" << [&](Row& row) {
-             now = row.When();
-             created_after = row.When();
-           };
-    sql.Run();
-    std::vector<std::string> ids;
-    sql << "SELECT reservation_id, " << MicrosOf{"expire_time"}
-        << ", serial FROM reservation FORCE INDEX (by_state) WHERE state='frozen' AND expire_time<="
-        << now << " AND expire_time>" << created_after << " AND create_time>" << created_after;
-    AfterTimeAndSerial(sql, "expire_time", cursor);
-    sql << " LIMIT " << kSweepAtOnce << [&](Row& row) {
-      ids.emplace_back(row.Text());
-      cursor = TimeAndSerialOf(row);
-    };
-    sql.Run();
-    if (ids.empty()) return ids;
-    // Only to spare the work: a hold expires once whoever sweeps.
-    sql << "UPDATE service_state SET sweeper=" << sweeper
-        << ",sweeper_until=UTC_TIMESTAMP(6) + INTERVAL 1 SECOND WHERE sweeper=" << sweeper
-        << " OR sweeper_until<UTC_TIMESTAMP(6)";
-    if (sql.Run() == 0) ids.clear();
     return ids;
   }
 
-  void StartGrace(std::chrono::seconds grace) override {
-    const MysqlPool::Lease connection = site_->pool.Take();
-    Sql sql(*connection);
-    sql << "UPDATE service_state SET outage_end=UTC_TIMESTAMP(6),grace_end=GREATEST(grace_end, "
-        << "UTC_TIMESTAMP(6) + INTERVAL " << grace.count() << " SECOND)";
-    sql.Run();
-  }
-
  private:
-  std::vector<Head> ReadHeads() {
-    const MysqlPool::Lease connection = site_->pool.Take();
-    std::vector<Head> heads;
-    Sql sql(*connection);
-    SelectHeads(sql, heads);
-    sql.Run();
-    return heads;
-  }
-
   const std::shared_ptr<MysqlSite> site_;
-  Turnstile turnstile_;
 };
 
 }  // namespace

@@ -1,30 +1,33 @@
 #include "redis/apply_arguments.h"
 
-#include <arpa/inet.h>
+#include <msgpack.h>
 
 #include <algorithm>
 
 namespace inventoryd {
 namespace {
 
-// MessagePack's headers with a 32-bit size.
-enum class Header : char { kString = '\xdb', kArray = '\xdd' };
+// Appends MessagePack to a string.
+class Packer : public msgpack_packer {
+ public:
+  explicit Packer(std::string& bytes) : msgpack_packer{&bytes, Append} {}
 
-void AppendHeader(std::string& bytes, Header header, size_t size) {
-  bytes += static_cast<char>(header);
-  AppendRaw(bytes, htonl(static_cast<uint32_t>(size)));
-}
+  void Text(std::string_view text) {
+    msgpack_pack_str(this, text.size());
+    msgpack_pack_str_body(this, text.data(), text.size());
+  }
+  void Versioned(int64_t version, std::string_view record) {
+    msgpack_pack_str(this, sizeof version + record.size());
+    msgpack_pack_str_body(this, &version, sizeof version);
+    msgpack_pack_str_body(this, record.data(), record.size());
+  }
 
-void AppendItem(std::string& bytes, std::string_view item) {
-  AppendHeader(bytes, Header::kString, item.size());
-  bytes += item;
-}
-
-void AppendVersioned(std::string& bytes, int64_t version, std::string_view record) {
-  AppendHeader(bytes, Header::kString, sizeof version + record.size());
-  AppendRaw(bytes, version);
-  bytes += record;
-}
+ private:
+  static int Append(void* bytes, const char* more, size_t size) {
+    static_cast<std::string*>(bytes)->append(more, size);
+    return 0;
+  }
+};
 
 // Lua's numbers are doubles, exact up to 2^53. Ids travel as bytes instead.
 void AppendNumber(std::string& bytes, int64_t number) {
@@ -36,39 +39,75 @@ bool IsVersioned(const RecordUse& use) {
   return use.seen.in_redis || (IsCatalog(use.key) && use.seen.message != nullptr);
 }
 
-void AppendGuard(std::string& bytes, const CounterUse& use) {
-  bytes += static_cast<char>(use.seen.from_tables);
-  if (use.seen.from_tables) {
-    for (const int64_t slot : use.seen.value) AppendNumber(bytes, slot);
-  }
-  for (size_t slot = 0; slot < kSlotCount; ++slot) {
+// The same bytes as the script makes of it, so that it can compare them without unpacking.
+const std::string& PackCounter(const Counter& counter, std::string& bytes) {
+  bytes.clear();
+  Packer packer(bytes);
+  msgpack_pack_array(&packer, counter.size());
+  for (const int64_t slot : counter) msgpack_pack_int64(&packer, slot);
+  return bytes;
+}
+
+const std::string& PackGuard(const CounterUse& use, std::string& bytes) {
+  absl::InlinedVector<int64_t, 4 * kSlotCount> numbers;
+  for (int slot = 0; slot < kSlotCount; ++slot) {
     const bool guarded =
         use.low[slot] > -CounterUse::kUnbounded || use.high[slot] < CounterUse::kUnbounded;
     if (!guarded && use.delta[slot] == 0) continue;
-    bytes += static_cast<char>(slot);
-    for (const int64_t number : {use.low[slot], use.high[slot], use.delta[slot]}) {
-      AppendNumber(bytes, number);
-    }
+    numbers.insert(numbers.end(), {slot, use.low[slot], use.high[slot], use.delta[slot]});
   }
+  bytes.clear();
+  Packer packer(bytes);
+  msgpack_pack_array(&packer, 1 + numbers.size());
+  use.seen.from_tables ? msgpack_pack_true(&packer) : msgpack_pack_false(&packer);
+  for (const int64_t number : numbers) msgpack_pack_int64(&packer, number);
+  return bytes;
 }
 
 }  // namespace
 
+std::optional<Counter> UnpackCounter(std::string_view bytes) {
+  thread_local const std::unique_ptr<msgpack_zone, decltype(&msgpack_zone_free)> zone(
+      msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE), msgpack_zone_free);
+  msgpack_zone_clear(zone.get());
+  Counter counter{};
+  msgpack_object array;
+  if (msgpack_unpack(bytes.data(), bytes.size(), nullptr, zone.get(), &array) !=
+          MSGPACK_UNPACK_SUCCESS ||
+      array.type != MSGPACK_OBJECT_ARRAY || array.via.array.size != counter.size()) {
+    return std::nullopt;
+  }
+  for (size_t slot = 0; slot < counter.size(); ++slot) {
+    const msgpack_object& number = array.via.array.ptr[slot];
+    if (number.type != MSGPACK_OBJECT_POSITIVE_INTEGER &&
+        number.type != MSGPACK_OBJECT_NEGATIVE_INTEGER) {
+      return std::nullopt;
+    }
+    counter[slot] = number.via.i64;
+  }
+  return counter;
+}
+
 void ApplyArguments::EncodeGuards(const Tx& tx) {
-  for (const CounterUse& use : tx.counters()) AppendItem(items_, use.key);
+  Packer items(items_);
+  for (const CounterUse& use : tx.counters()) items.Text(use.key);
   for (const bool wanted : {true, false}) {
     for (const RecordUse& use : tx.records()) {
-      if (IsVersioned(use) == wanted) AppendItem(items_, use.key);
+      if (IsVersioned(use) == wanted) items.Text(use.key);
     }
   }
   for (const CounterUse& use : tx.counters()) {
-    guard_.clear();
-    AppendGuard(guard_, use);
-    AppendItem(items_, guard_);
+    items.Text(PackCounter(use.seen.value, scratch_));
+    if (Counter planned = use.seen.value; use.delta != Counter{}) {
+      items.Text(PackCounter(planned += use.delta, scratch_));
+    } else {
+      msgpack_pack_false(&items);
+    }
+    items.Text(PackGuard(use, scratch_));
   }
   for (const RecordUse& use : tx.records()) {
     if (!IsVersioned(use)) continue;
-    AppendVersioned(items_, use.seen.version,
+    items.Versioned(use.seen.version,
                     use.seen.in_redis ? "" : use.seen.message->SerializeAsString());
   }
 }
@@ -76,14 +115,16 @@ void ApplyArguments::EncodeGuards(const Tx& tx) {
 size_t ApplyArguments::EncodeWrites(const stored::Entry& change, int64_t version) {
   const auto can_drop = [](const stored::RecordWrite& write) { return !IsCatalog(write.key()); };
   const size_t count = std::count_if(change.records().begin(), change.records().end(), can_drop);
+  Packer items(items_);
+  Packer droppable(droppable_);
   if (count > 0) {
-    AppendHeader(droppable_, Header::kArray, 1 + count);
-    AppendVersioned(droppable_, version, "");
+    msgpack_pack_array(&droppable, 1 + count);
+    droppable.Versioned(version, "");
   }
   for (const stored::RecordWrite& write : change.records()) {
-    AppendItem(items_, write.key());
-    AppendVersioned(items_, version, write.value());
-    if (can_drop(write)) AppendItem(droppable_, write.key());
+    items.Text(write.key());
+    items.Versioned(version, write.value());
+    if (can_drop(write)) droppable.Text(write.key());
   }
   return count;
 }
@@ -95,8 +136,9 @@ void ApplyArguments::Encode(const Proposal& proposal) {
   const size_t versioned = std::ranges::count_if(tx.records(), IsVersioned);
   const size_t written = writes ? proposal.change->records_size() : 0;
   for (std::string* buffer : {&request_, &droppable_, &items_}) buffer->clear();
-  AppendHeader(items_, Header::kArray,
-               2 * tx.counters().size() + tx.records().size() + versioned + 2 * written);
+  Packer items(items_);
+  msgpack_pack_array(&items,
+                     4 * tx.counters().size() + tx.records().size() + versioned + 2 * written);
   EncodeGuards(tx);
   const size_t droppable = writes ? EncodeWrites(*proposal.change, entry_id) : 0;
 

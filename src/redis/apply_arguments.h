@@ -5,6 +5,9 @@
 
 namespace inventoryd {
 
+// Empty if the bytes are no counter.
+std::optional<Counter> UnpackCounter(std::string_view bytes);
+
 // It keeps its buffers from one proposal to the next.
 class ApplyArguments {
  public:
@@ -22,7 +25,7 @@ class ApplyArguments {
   std::string request_;
   std::string droppable_;
   std::string items_;
-  std::string guard_;
+  std::string scratch_;
 };
 
 }  // namespace inventoryd

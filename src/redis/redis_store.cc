@@ -37,9 +37,9 @@ void Adopt(std::string_view key, const redisReply& value, View& view) {
   if (value.type != REDIS_REPLY_STRING) {
     view.Forget(key);
   } else if (IsCounter(key)) {
-    SeenCounter counter;
-    for (int64_t& slot : counter.value) slot = UnpackNumber(bytes);
-    view.SetCounter(key, counter);
+    const std::optional<Counter> counter = UnpackCounter(bytes);
+    if (!counter) throw RedisError("Redis holds a damaged " + Describe(key));
+    view.SetCounter(key, {*counter});
   } else {
     const auto version = Unpack<int64_t>(bytes);
     view.SetRecord(key, bytes, {.version = version, .in_redis = true});
@@ -61,7 +61,6 @@ class RedisStore : public LiveStore {
                 "",
                 "1",
                 key_,
-                "apply",
                 arguments_.request(),
                 proposal.entry != nullptr ? proposal.entry->payload : std::string_view(),
                 arguments_.droppable(),
@@ -81,11 +80,13 @@ class RedisStore : public LiveStore {
                                  static_cast<int>(UnpackNumber(meta)),
                                  std::string(TextOf(ItemOf(*entry, 2)))});
     }
-    if (verdict.status == Verdict::kApplied) {
-      verdict.as_planned = AdoptApplied(proposal, ItemOf(*reply, 7), view);
-    } else if (verdict.status == Verdict::kConflict) {
-      AdoptConflict(*proposal.tx, ItemOf(*reply, 7), ItemOf(*reply, 8), view);
+    if (verdict.status != Verdict::kApplied && verdict.status != Verdict::kConflict) return verdict;
+    if (verdict.status == Verdict::kApplied) AdoptPlan(proposal, view);
+    const auto surprises = ItemsOf(ItemOf(*reply, 7));
+    for (size_t field = 0; field + 1 < surprises.size(); field += 2) {
+      Adopt(TextOf(*surprises[field]), *surprises[field + 1], view);
     }
+    verdict.as_planned = surprises.empty();
     return verdict;
   }
 
@@ -137,14 +138,11 @@ class RedisStore : public LiveStore {
     return std::exchange(key_, UnitKey(key_id_, unit_));
   }
 
-  static bool AdoptApplied(const Proposal& proposal, const redisReply& counters, View& view) {
-    bool as_planned = true;
-    size_t index = 0;
+  static void AdoptPlan(const Proposal& proposal, View& view) {
     for (const CounterUse& use : proposal.tx->counters()) {
-      Adopt(use.key, ItemOf(counters, index++), view);
+      if (use.delta == Counter{} && !use.seen.from_tables) continue;
       Counter planned = use.seen.value;
-      const SeenCounter* actual = view.FindCounter(use.key);
-      as_planned &= actual != nullptr && actual->value == (planned += use.delta);
+      view.SetCounter(use.key, {planned += use.delta});
     }
     for (const RecordUse& use : proposal.tx->records()) {
       if (!IsCatalog(use.key)) continue;
@@ -154,19 +152,6 @@ class RedisStore : public LiveStore {
       } else if (!use.seen.in_redis) {
         view.SetInRedis(use.key);
       }
-    }
-    return as_planned;
-  }
-
-  static void AdoptConflict(const Tx& tx, const redisReply& counters, const redisReply& records,
-                            View& view) {
-    size_t index = 0;
-    for (const CounterUse& use : tx.counters()) {
-      const redisReply& value = ItemOf(counters, index++);
-      if (value.type == REDIS_REPLY_STRING || !use.seen.from_tables) Adopt(use.key, value, view);
-    }
-    for (const redisReply* record : ItemsOf(records)) {
-      Adopt(TextOf(ItemOf(*record, 0)), ItemOf(*record, 1), view);
     }
   }
 

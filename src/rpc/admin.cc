@@ -46,11 +46,11 @@ class HealthFeed : public Feed {
 
 }  // namespace
 
-Api::Api(Engine& engine, Tables& tables, Reports& reports, Reconciler& reconciler, CallStats& stats,
+Api::Api(Engine& engine, const Database& database, Reconciler& reconciler, CallStats& stats,
          std::string version)
     : engine_(engine),
-      tables_(tables),
-      reports_(reports),
+      database_(database),
+      reports_(*database.reports),
       reconciler_(reconciler),
       stats_(stats),
       version_(std::move(version)) {
@@ -96,6 +96,18 @@ void Api::AddAdmin() {
         engine_.SetUnits(request.units());
         return nullptr;
       });
+  AddQuery<v1::ArchiveRequest, v1::ArchiveResponse>(
+      kAdminRole, archiving_,
+      [this](const auto& request, auto& response, Exchange& exchange) -> v1::Refusal* {
+        if (ToTime(request.before()) > engine_.monitor().Now()) {
+          return MakeRefusal(exchange.arena, v1::REASON_INVALID_REQUEST,
+                             "before lies in the future");
+        }
+        database_.flush->All();
+        response = database_.archive(ToTime(request.before()));
+        return nullptr;
+      });
+
   Add<v1::AcceptLossRequest>(kAdminRole).unary = [this](Exchange& exchange) {
     queries_.Run(exchange, [this, &exchange] {
       auto& response = static_cast<v1::AcceptLossResponse&>(*exchange.response);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "domain/validate.h"
+#include "engine/recent_stock.h"
 #include "rpc/call_stats.h"
 #include "rpc/task_pool.h"
 #include "store/reports.h"
@@ -12,7 +13,7 @@ namespace inventoryd {
 // What it is given must outlive it, and it must outlive the server.
 class Api {
  public:
-  Api(Engine& engine, Tables& tables, Reports& reports, Reconciler& reconciler, CallStats& stats,
+  Api(Engine& engine, const Database& database, Reconciler& reconciler, CallStats& stats,
       std::string version);
 
   const Handlers& handlers() const { return handlers_; }
@@ -50,8 +51,8 @@ class Api {
   }
 
   // operations.cc
-  template <class Request>
-  Handler& AddOperation(Role role);
+  template <class Given>
+  void AddOperation(const OperationKind<Given>& kind);
   void AddOperations();
   void Submit(Exchange& exchange, Request request);
   void ReplyWithOutcome(Exchange& exchange);
@@ -59,6 +60,8 @@ class Api {
   void HandleBatch(Exchange& exchange);
   void ReplyToBatch(Exchange& exchange);
   void HandleCount(Exchange& exchange);
+
+  // get_stock.cc
   void HandleGetStock(Exchange& exchange);
 
   // lists.cc
@@ -74,17 +77,19 @@ class Api {
   void AddHealth();
 
   Engine& engine_;
-  Tables& tables_;
+  const Database& database_;
   Reports& reports_;
   Reconciler& reconciler_;
   CallStats& stats_;
   const std::string version_;
   std::atomic<bool> draining_ = false;
   Handlers handlers_;
+  RecentStock recent_stock_;
   TaskPool queries_{4, 256};
   TaskPool status_{1, 256};
   TaskPool stale_reads_{1, 4'096};
   TaskPool reconciliations_{1, 4};
+  TaskPool archiving_{1, 4};
 };
 
 }  // namespace inventoryd

@@ -3,7 +3,7 @@
 
 #include <google/protobuf/descriptor.h>
 
-#include "engine/job.h"
+#include "engine/call.h"
 #include "inventory/v1/refusal.pb.h"
 #include "rpc/access.h"
 
@@ -43,8 +43,8 @@ struct Handler {
   // Makes a response fit so many bytes. Where there is no way to, a longer one is refused, so a
   // write must have one or stay short.
   std::function<void(Message& response, size_t bytes)> abridge;
-  // It goes through the engine's queues, so it is refused while they are full.
-  bool queued = false;
+  // Which of the engine's queues it goes through. It is refused while that is full.
+  enum class Queue { kNone, kReads, kWrites } queue = Queue::kNone;
 };
 
 // By the full name of the request type. Methods that share one differ in whether they stream.

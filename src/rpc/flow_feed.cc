@@ -31,8 +31,8 @@ std::optional<FeedStart> ParseCursor(std::string_view text) {
 // It holds one page at most, so a slow watcher costs no more than that.
 class FlowFeed : public Feed {
  public:
-  FlowFeed(FeedStart start, Monitor& monitor, Tables& tables, Reports& reports)
-      : monitor_(monitor), tables_(tables), reports_(reports), next_(start) {}
+  FlowFeed(FeedStart start, Monitor& monitor, Flush& flush, Reports& reports)
+      : monitor_(monitor), flush_(flush), reports_(reports), next_(start) {}
 
   bool Next(Message& message) override {
     auto& response = static_cast<v1::WatchFlowsResponse&>(message);
@@ -40,9 +40,7 @@ class FlowFeed : public Feed {
     if (!monitor_.mysql_up() || IsUpToDate(*state)) return false;
     try {
       // So that "now" is after every write that was acknowledged.
-      if (const auto* end = std::get_if<FeedEnd>(&next_); end && *end == FeedEnd::kLast) {
-        tables_.FlushAll();
-      }
+      if (IsFromNow(next_)) flush_.All();
       next_ = reports_.ReadFeed(next_, *response.mutable_flows());
     } catch (const MysqlError&) {
       return false;  // The feed waits out an outage.
@@ -64,7 +62,7 @@ class FlowFeed : public Feed {
   }
 
   Monitor& monitor_;
-  Tables& tables_;
+  Flush& flush_;
   Reports& reports_;
   FeedStart next_;
   int64_t term_ = 0;  // In which the cursor was last checked.
@@ -82,7 +80,7 @@ void Api::AddFlowFeed() {
     const auto& request = static_cast<const v1::WatchFlowsRequest&>(message);
     return std::make_unique<FlowFeed>(
         request.from_now() ? FeedEnd::kLast : ParseCursor(request.cursor()).value(),
-        engine_.monitor(), tables_, reports_);
+        engine_.monitor(), *database_.flush, reports_);
   };
 }
 

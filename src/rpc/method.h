@@ -5,7 +5,7 @@
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/impl/service_type.h>
 
-#include "rpc/server.h"
+#include "rpc/gate.h"
 
 namespace inventoryd {
 
@@ -47,15 +47,6 @@ class RawService : public grpc::Service {
 
  private:
   std::deque<std::string> paths_;
-};
-
-struct Gate {
-  const ServerSettings& settings;
-  Server::QueueDelay queue_delay;
-  std::atomic<int64_t> queued = 0;  // The weight of the calls that are in the engine.
-  std::atomic<bool> closed = false;
-  std::atomic<int64_t> admitted = 0;    // Unary calls whose reply is not yet sent.
-  std::atomic<int64_t> live_calls = 0;  // Those awaiting a request included.
 };
 
 struct Method {

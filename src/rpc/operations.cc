@@ -22,8 +22,22 @@ Message& Assemble(const Outcome& outcome, Message& empty) {
   return response;
 }
 
-template <class Request>
-Operation Checked(const Request& request, Arena* arena) {
+Role RoleOf(Sender sender) {
+  switch (sender) {
+    case Sender::kAnyReader:
+      return kReadRole;
+    case Sender::kOrders:
+      return kOrdersRole;
+    case Sender::kWarehouse:
+      return kWarehouseRole;
+    case Sender::kDaemon:
+      break;
+  }
+  return kAdminRole;
+}
+
+template <class Given>
+Operation Checked(const Given& request, Arena* arena) {
   Operation operation{&request};
   if (std::string fault = Validate(request); !fault.empty()) {
     operation.outcome = MakeRefusal(arena, v1::REASON_INVALID_REQUEST, std::move(fault));
@@ -115,7 +129,7 @@ void Api::ReplyToBatch(Exchange& exchange) {
 void Api::HandleCount(Exchange& exchange) {
   auto* count = Arena::Create<CountWithHistory>(exchange.arena);
   count->request = static_cast<const v1::CountRequest*>(exchange.request);
-  if (!count->request->has_as_of()) return Submit(exchange, count);
+  if (!count->request->has_as_of()) return Submit(exchange, &std::as_const(*count));
   if (!engine_.monitor().mysql_up()) {
     return exchange.Refuse(v1::REASON_UNAVAILABLE, std::string(kMysqlDown));
   }
@@ -127,65 +141,38 @@ void Api::HandleCount(Exchange& exchange) {
     const auto may_lack_flows = [&](const StoreState::Unit& unit) {
       return state->now - unit.flush_delay < as_of + kPlanToAppend;
     };
-    if (std::ranges::any_of(state->units, may_lack_flows)) tables_.FlushAll();
+    if (std::ranges::any_of(state->units, may_lack_flows)) database_.flush->All();
     count->past = reports_.ReadPast(*count->request, as_of);
-    Submit(exchange, count);
+    Submit(exchange, &std::as_const(*count));
   });
 }
 
-void Api::HandleGetStock(Exchange& exchange) {
-  const auto* request = static_cast<const v1::GetStockRequest*>(exchange.request);
-  if (!request->allow_stale()) return Submit(exchange, request);
-  exchange.on_done = [this](Exchange& done) {
-    Outcome& outcome = done.only_operation.outcome;
-    if (outcome.refusal == nullptr || outcome.refusal->reason() != v1::REASON_UNAVAILABLE) {
-      return ReplyWithOutcome(done);
-    }
-    stale_reads_.Run(done, [this, &done, &outcome] {
-      engine_.stale_reader().Read(done.only_operation, done.arena);
-      if (outcome.refusal == nullptr)
-        static_cast<v1::GetStockResponse*>(outcome.value)->set_stale(true);
-      ReplyWithOutcome(done);
-    });
-  };
-  Submit(exchange, request);
-}
-
-template <class RequestMessage>
-Handler& Api::AddOperation(Role role) {
-  Handler& handler = Add<RequestMessage>(role);
-  handler.queued = true;
-  if constexpr (std::is_constructible_v<Request, const RequestMessage*>) {
+template <class Given>
+void Api::AddOperation(const OperationKind<Given>& kind) {
+  // The daemon's own requests are no messages.
+  if constexpr (std::is_base_of_v<Message, Given>) {
+    Handler& handler = Add<std::remove_const_t<Given>>(RoleOf(kind.sender));
+    handler.queue =
+        kind.access == Access::kWrite ? Handler::Queue::kWrites : Handler::Queue::kReads;
     handler.unary = [this](Exchange& exchange) {
-      Submit(exchange, static_cast<const RequestMessage*>(exchange.request));
+      Submit(exchange, static_cast<Given*>(exchange.request));
     };
   }
-  return handler;
 }
 
 void Api::AddOperations() {
-  AddOperation<v1::FreezeRequest>(kOrdersRole);
-  AddOperation<v1::ConfirmRequest>(kOrdersRole);
-  AddOperation<v1::ReleaseRequest>(kOrdersRole);
-  AddOperation<v1::AmendRequest>(kOrdersRole);
-  AddOperation<v1::ShipRequest>(kOrdersRole);
-  AddOperation<v1::ReturnRequest>(kOrdersRole);
-  Handler& batch = AddOperation<v1::BatchRequest>(kOrdersRole);
+  std::apply([this](const auto&... kind) { (AddOperation(kind), ...); }, kOperations);
+  Add<v1::GetStockRequest>(kReadRole).unary = [this](Exchange& it) { HandleGetStock(it); };
+
+  Handler& count = Add<v1::CountRequest>(
+      RoleOf(std::get<OperationKind<const CountWithHistory>>(kOperations).sender));
+  count.queue = Handler::Queue::kWrites;
+  count.unary = [this](Exchange& it) { HandleCount(it); };
+
+  Handler& batch = Add<v1::BatchRequest>(kOrdersRole);
+  batch.queue = Handler::Queue::kWrites;
   batch.unary = [this](Exchange& it) { HandleBatch(it); };
   batch.abridge = AbridgeBatch;
-  AddOperation<v1::GetReservationRequest>(kReadRole);
-  AddOperation<v1::GetStockRequest>(kReadRole).unary = [this](Exchange& it) { HandleGetStock(it); };
-
-  AddOperation<v1::ReceiveRequest>(kWarehouseRole);
-  AddOperation<v1::AdjustRequest>(kWarehouseRole);
-  AddOperation<v1::CountRequest>(kWarehouseRole).unary = [this](Exchange& it) { HandleCount(it); };
-  AddOperation<v1::CreateTransferRequest>(kWarehouseRole);
-  AddOperation<v1::AdvanceTransferRequest>(kWarehouseRole);
-  AddOperation<v1::GetTransferRequest>(kReadRole);
-  AddOperation<v1::UpdateWarehouseRequest>(kWarehouseRole);
-  AddOperation<v1::UpdateSkuPolicyRequest>(kWarehouseRole);
-  AddOperation<v1::GetSkuPolicyRequest>(kReadRole);
-  AddOperation<v1::BlockLotRequest>(kWarehouseRole);
 }
 
 }  // namespace inventoryd

@@ -19,7 +19,7 @@ struct ServerSettings {
 
 class Server {
  public:
-  using QueueDelay = std::function<Steady::duration(Steady::time_point now)>;
+  using QueueDelay = std::function<Steady::duration(bool writes, Steady::time_point now)>;
   // Serves at once. Throws SetupError. What it is given must outlive it.
   Server(const ServerSettings& settings, const Handlers& handlers, QueueDelay queue_delay,
          CallStats& stats);

@@ -7,10 +7,6 @@
 namespace inventoryd {
 namespace {
 
-// In lines, as max-queue counts them: gRPC's state for one call, and a line's size on the wire.
-constexpr int64_t kCallCost = 8;
-constexpr size_t kBytesPerLine = 48;
-
 class UnaryCall final : public Event, public Exchange {
  public:
   UnaryCall(const Method& method, Loop& loop)
@@ -29,10 +25,13 @@ class UnaryCall final : public Event, public Exchange {
       method_.handler.unary(*this);
     } else if (stage_ == Stage::kHandled) {
       stage_ = Stage::kSent;
+      // The reply may wait long for its client, and takes far less room as bytes.
+      arena_.Reset();
       if (status_.ok()) return responder_.Finish(bytes_, status_, static_cast<Event*>(this));
       responder_.FinishWithError(status_, static_cast<Event*>(this));
     } else {
       Gate& gate = method_.gate;
+      gate.Return(ticket_);
       if (admitted_) --gate.admitted;
       delete this;
       --gate.live_calls;
@@ -51,12 +50,16 @@ class UnaryCall final : public Event, public Exchange {
           fmt::format("the reply would have {} bytes, and the client accepts {}: ask for fewer",
                       size, ReplyLimit()));
     }
+    if (const char* why = method_.gate.AddReply(ticket_, std::max<size_t>(size, 1), Peer())) {
+      return Exchange::Refuse(v1::REASON_UNAVAILABLE, why);
+    }
     grpc::ByteBuffer bytes = ToBytes(message, size);
     bytes_.Swap(&bytes);
     End(v1::REASON_UNSPECIFIED);
   }
 
   void Refuse(const v1::Refusal& refusal) override {
+    method_.gate.AddReply(ticket_, 0, Peer());
     status_ = ToStatus(refusal);
     End(refusal.reason());
   }
@@ -71,6 +74,10 @@ class UnaryCall final : public Event, public Exchange {
     options.start_block_size = 1 << 10;
     options.max_block_size = 64 << 10;
     return options;
+  }
+
+  std::function<std::string()> Peer() const {
+    return [this] { return context_.peer(); };
   }
 
   size_t ReplyLimit() const {
@@ -94,8 +101,10 @@ class UnaryCall final : public Event, public Exchange {
     }
     admitted_ = true;
     ++method_.gate.admitted;
-    if (method_.handler.queued && !JoinQueue()) {
-      return MakeRefusal(arena, v1::REASON_UNAVAILABLE, "the daemon is overloaded");
+    ticket_.queue = method_.handler.queue;
+    if (method_.handler.role != kAnyone) {
+      const char* why = method_.gate.Enter(ticket_, bytes_.Length(), arrived_, deadline, Peer());
+      if (why != nullptr) return MakeRefusal(arena, v1::REASON_UNAVAILABLE, why);
     }
     Message* parsed = method_.request_prototype.New(arena);
     request = parsed;
@@ -103,18 +112,7 @@ class UnaryCall final : public Event, public Exchange {
     return method_.Parse(bytes_, *parsed, arena);
   }
 
-  // A call that would most likely time out in the queue is refused now, so that under overload the
-  // work goes to calls whose callers will still be there.
-  bool JoinQueue() {
-    Gate& gate = method_.gate;
-    cost_ = kCallCost + static_cast<int64_t>(bytes_.Length() / kBytesPerLine);
-    const int64_t ahead = gate.queued.fetch_add(cost_);
-    return ahead == 0 || (ahead + cost_ <= gate.settings.max_queue &&
-                          gate.queue_delay(arrived_) <= (deadline - arrived_) / 2);
-  }
-
   void End(v1::Reason reason) {
-    method_.gate.queued -= cost_;
     ++method_.stats.calls[reason];
     method_.stats.seconds.Add(std::chrono::duration<double>(Steady::now() - arrived_).count());
     // A lone call has nobody to share the wake-up with.
@@ -131,7 +129,7 @@ class UnaryCall final : public Event, public Exchange {
   alignas(std::max_align_t) std::array<char, 768> first_block_;
   Arena arena_;
   Steady::time_point arrived_;
-  int64_t cost_ = 0;
+  Gate::Ticket ticket_;
   Stage stage_ = Stage::kAwaited;
   bool admitted_ = false;
 };

@@ -16,6 +16,24 @@ std::optional<uint32_t> TakeWord(std::string_view& bytes) {
   return word;
 }
 
+// A later release may add kinds and quantities, which this one would drop or misname.
+bool IsUnderstood(const stored::Entry& entry) {
+  const auto is_of = [](const std::string& key, bool counter) {
+    return !key.empty() && TraitsOf(KindOf(key)) != nullptr && IsCounter(key) == counter;
+  };
+  const auto counter_fits = [&](const stored::CounterDelta& it) {
+    return is_of(it.key(), true) && it.slots_size() <= kSlotCount;
+  };
+  const auto record_fits = [&](const stored::RecordWrite& it) { return is_of(it.key(), false); };
+  const auto flow_fits = [&](const stored::EntryFlow& it) {
+    return stored::FlowKind_IsValid(it.kind()) && it.delta_size() <= kSlotCount - kFree &&
+           (!it.subject().empty() || std::cmp_less(it.counter(), entry.counters_size()));
+  };
+  return std::all_of(entry.counters().begin(), entry.counters().end(), counter_fits) &&
+         std::all_of(entry.records().begin(), entry.records().end(), record_fits) &&
+         std::all_of(entry.flows().begin(), entry.flows().end(), flow_fits);
+}
+
 }  // namespace
 
 int64_t NewId() {
@@ -44,14 +62,18 @@ std::string PackEntry(const stored::Entry& entry) {
   return packed;
 }
 
-bool UnpackEntry(std::string_view payload, stored::Entry* entry) {
+bool UnpackMessage(std::string_view payload, Message& entry) {
   std::optional<std::string_view> packed = WithoutChecksum(payload);
   const std::optional<uint32_t> size = packed ? TakeWord(*packed) : std::nullopt;
   if (!size) return false;
   std::string plain(*size, '\0');
   const int unpacked = LZ4_decompress_safe(
       packed->data(), plain.data(), static_cast<int>(packed->size()), static_cast<int>(*size));
-  return unpacked == std::ssize(plain) && entry->ParseFromString(plain);
+  return unpacked == std::ssize(plain) && ParseWhole(plain, entry);
+}
+
+bool UnpackEntry(std::string_view payload, stored::Entry* entry) {
+  return UnpackMessage(payload, *entry) && IsUnderstood(*entry);
 }
 
 }  // namespace inventoryd

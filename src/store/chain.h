@@ -63,7 +63,8 @@ void AppendRaw(std::string& bytes, Number number) {
 
 // Compressed, with a checksum.
 std::string PackEntry(const stored::Entry& entry);
-// False if the payload is damaged.
+// False if the payload is damaged, or has what this release does not understand.
+bool UnpackMessage(std::string_view payload, Message& entry);
 bool UnpackEntry(std::string_view payload, stored::Entry* entry);
 
 // Stored bytes carry a checksum, since damaged protobuf may still parse.

@@ -18,6 +18,8 @@ struct StoreState {
   Time now;
   std::vector<Unit> units;
   int64_t last_flow_id = 0;
+  int64_t flush_rate =
+      0;  // The weight that large steps have lately flushed in a second; 0: unknown.
   std::optional<v1::ReconcileStatus> last_reconcile;
 
   std::string primary;  // HOST:PORT

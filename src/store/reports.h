@@ -35,6 +35,11 @@ struct FeedCursor {
 enum class FeedEnd { kFirst, kLast };
 using FeedStart = std::variant<FeedEnd, FeedCursor>;
 
+inline bool IsFromNow(const FeedStart& start) {
+  const auto* end = std::get_if<FeedEnd>(&start);
+  return end != nullptr && *end == FeedEnd::kLast;
+}
+
 // Thread-safe. Methods throw MysqlError, and show only what is durable. Lists return the next
 // cursor, empty at the end, and keep a page within kMaxReplyBytes.
 class Reports {

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "store/chain.h"
 
@@ -13,14 +14,12 @@ namespace inventoryd {
 
 using LevelSums = std::map<Key, Counter, std::less<>>;
 
-// Adjacent SKUs have no other between them, and are read as a range, which is much cheaper.
-enum class Spread { kScattered, kAdjacent };
-
 // A place in the reservation ids. The default is the beginning.
 struct IdCursor {
   int64_t term = 0;
   int64_t serial = 0;
 };
+
 // A bounded step through them.
 struct NewIds {
   IdCursor cursor;
@@ -28,23 +27,29 @@ struct NewIds {
 };
 using AddId = absl::FunctionRef<void(std::string_view)>;
 
-// Holds the locks on sealed, fully flushed units. Destroying it rolls back; each write commits.
-class SealedTx {
+// One state of a sealed, fully flushed unit. For one thread.
+class SealedRead {
  public:
-  virtual ~SealedTx() = default;
+  virtual ~SealedRead() = default;
 
   // If it is not sealed, nothing else may be called.
   virtual const Head& head() const = 0;
   virtual void Load(std::span<const Key> keys, View& view) = 0;
+  // Comes last. Afterwards all that was loaded or written is durable.
+  virtual void Commit() = 0;
+};
+
+// The same, under the locks that let it write. Destroying it before Commit rolls back.
+class SealedTx : public SealedRead {
+ public:
   virtual NewIds ReadNewIds(IdCursor cursor, AddId add) = 0;
-  // Null writes nothing. Afterwards all that was loaded is durable.
-  virtual void Commit(const stored::Entry* change) = 0;
+  // Takes stock with conditional updates. The change must live until Commit.
+  virtual void Write(const stored::Entry& change) = 0;
 
   // These need all units.
   virtual void SetUnits(int units) = 0;
   // Sets the SKUs' rows to `sums`, which cover the flows up to `flow_id`, plus all later flows.
-  virtual void Rebuild(std::span<const std::string> skus, LevelSums sums, int64_t flow_id,
-                       const stored::Entry& record) = 0;
+  virtual void Rebuild(std::span<const std::string> skus, LevelSums sums, int64_t flow_id) = 0;
 };
 
 // Thread-safe. Methods throw MysqlError.
@@ -52,20 +57,12 @@ class Tables {
  public:
   virtual ~Tables() = default;
 
-  // Rows and head come from one snapshot. Loads nothing unless the unit is open in `epoch`. It may
-  // add counters that were not asked for, where the view has none.
+  // Rows and head come from one snapshot. Loads nothing unless the unit is open in `epoch`.
   virtual Head LookUp(const Scope& scope, const Position& epoch, std::span<const Key> keys,
                       View& view) = 0;
 
-  struct Flushed {
-    int64_t weight = 0;
-    std::vector<std::string> faults;  // Damage that was met.
-  };
-  // One bounded step, unless another is flushing.
-  virtual Flushed FlushSome() = 0;
-  // Flushes all that was committed before the call.
-  virtual void FlushAll() = 0;
-
+  // Takes no lock, unless it must flush first.
+  virtual std::unique_ptr<SealedRead> ReadUnit(int unit) = 0;
   virtual std::unique_ptr<SealedTx> LockUnit(int unit) = 0;
   // Seals every unit for a moment. The transaction sees each level's buckets as one.
   virtual std::unique_ptr<SealedTx> LockAllUnits() = 0;
@@ -74,12 +71,22 @@ class Tables {
 
   // If `complete`, every id up to the checkpoints of the `heads` has been given.
   virtual NewIds ReadNewIds(IdCursor cursor, AddId add, std::vector<Head>& heads) = 0;
+};
 
-  // The next overdue holds after `cursor` (empty: the first), outside any grace period. Gives none
-  // while another daemon is sweeping.
-  virtual std::vector<std::string> ReadOverdue(int64_t sweeper, std::string& cursor) = 0;
-  // Holds that exist now are not swept for `grace`.
-  virtual void StartGrace(std::chrono::seconds grace) = 0;
+// Moves entries from the journal into the tables. Thread-safe. Methods throw MysqlError.
+class Flush {
+ public:
+  struct Done {
+    int64_t weight = 0;
+    std::vector<std::string> faults;  // Damage that was met.
+  };
+
+  virtual ~Flush() = default;
+
+  // One bounded step, unless another is flushing. After a step that failed, the next is smaller.
+  virtual Done Some() = 0;
+  // All that was committed before the call.
+  virtual void All() = 0;
 };
 
 }  // namespace inventoryd

@@ -1,3 +1,4 @@
-add_library(workers STATIC expirer.cc flusher.cc promised.cc reconciler.cc)
+add_library(workers STATIC
+  flusher.cc promised.cc reconciler.cc sweeper.cc)
 inventoryd_target(workers)
 target_link_libraries(workers PUBLIC engine)

@@ -14,9 +14,8 @@ constexpr double kNearlyFull = 0.9;
 
 }  // namespace
 
-Flusher::Flusher(Journal& journal, Tables& tables, Monitor& monitor, Alerts& alerts)
-    : journal_(journal),
-      tables_(tables),
+Flusher::Flusher(const Database& database, Monitor& monitor, Alerts& alerts)
+    : database_(database),
       monitor_(monitor),
       alerts_(alerts),
       thread_(kFlushPause, [this](const std::stop_token& stop) { Run(stop); }),
@@ -39,7 +38,7 @@ void Flusher::Trim() {
   const std::shared_ptr<const StoreState> state = monitor_.state();
   try {
     for (int unit = 0; unit < std::ssize(state->units) && monitor_.mysql_up(); ++unit) {
-      journal_.Trim(unit, state->units[unit].head.checkpoint);
+      database_.journal->Trim(unit, state->units[unit].head.checkpoint);
     }
     alerts_.Clear("trim");
   } catch (const MysqlError& error) {
@@ -53,7 +52,7 @@ void Flusher::Run(const std::stop_token& stop) {
   try {
     while (!stop.stop_requested() && monitor_.mysql_up()) {
       if (!IsDue()) return;
-      const Tables::Flushed flushed = tables_.FlushSome();
+      const Flush::Done flushed = database_.flush->Some();
       alerts_.Clear("flush");
       for (const std::string& fault : flushed.faults) alerts_.Raise(fault, fault);
       if (flushed.weight > 0) monitor_.Refresh();

@@ -7,15 +7,14 @@ namespace inventoryd {
 
 class Flusher {
  public:
-  Flusher(Journal& journal, Tables& tables, Monitor& monitor, Alerts& alerts);
+  Flusher(const Database& database, Monitor& monitor, Alerts& alerts);
 
  private:
   void Run(const std::stop_token& stop);
   bool IsDue() const;
   void Trim();
 
-  Journal& journal_;
-  Tables& tables_;
+  const Database& database_;
   Monitor& monitor_;
   Alerts& alerts_;
   Periodic thread_;

@@ -12,6 +12,7 @@ class PromisedStock {
   PromisedStock(AuditSnapshot& snapshot, OnDamage on_damage)
       : snapshot_(snapshot), on_damage_(std::move(on_damage)) {}
 
+  static bool Covers(Slot slot) { return slot == kFrozen || slot == kIncoming; }
   // For rising SKUs. The result covers at least this one, and is valid until the next call.
   const LevelSums& From(const std::string& sku);
 

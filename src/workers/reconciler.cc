@@ -5,23 +5,21 @@
 #include <algorithm>
 #include <set>
 
-#include "domain/catalog/catalog.h"
 #include "workers/promised.h"
 
 namespace inventoryd {
 namespace {
 
 constexpr int kMaxListedDifferences = 1'000;
-constexpr size_t kNamedSkusAtOnce = 500;
+constexpr size_t kNamedSkusAtOnce = 50;
 constexpr int kRedisAttempts = 20;
-constexpr std::array<const char*, 5> kSlotNames{"available", "frozen", "sold", "incoming",
-                                                "unshipped"};
 
-template <class Map>
-void AddLevelsOf(const Map& map, std::string_view sku, std::set<Key>& levels) {
-  auto level = map.lower_bound(LevelKey(sku, "", ""));
-  for (; level != map.end() && PartsOf(level->first)[0] == sku; ++level)
-    levels.insert(level->first);
+void AddKeysOf(const LevelSums& sums, KeyKind kind, std::string_view sku, std::set<Key>& keys) {
+  const Key first = MakeKey(kind, {sku});
+  for (auto it = sums.lower_bound(first);
+       it != sums.end() && KindOf(it->first) == kind && PartsOf(it->first)[0] == sku; ++it) {
+    keys.insert(it->first);
+  }
 }
 
 template <class Map>
@@ -35,21 +33,22 @@ typename Map::mapped_type ValueAt(const Map& map, const Key& key) {
 class Reconciler::Pass {
  public:
   Pass(Reconciler& owner, const v1::ReconcileRequest& request, bool from_checkpoint,
-       std::string_view actor, v1::ReconcileResponse& response)
+       std::string_view actor, const Cancelled& cancelled, v1::ReconcileResponse& response)
       : owner_(owner),
+        cancelled_(cancelled),
         request_(request),
         actor_(actor),
         response_(response),
-        snapshot_(owner.audit_.Begin(from_checkpoint)),
+        snapshot_(owner.audit_.Begin(from_checkpoint, cancelled)),
         promised_(*snapshot_, [this](const Key& record) {
           if (request_.skus().empty()) ReportDamage(record);
         }) {}
 
   // Returns the differences that remain.
-  int64_t Run(const std::function<bool()>& cancelled) {
+  int64_t Run() {
     const std::set<std::string> named(request_.skus().begin(), request_.skus().end());
     for (std::string last;;) {
-      if (cancelled()) throw MysqlError("the reconciliation was stopped");
+      if (cancelled_()) throw MysqlError(std::string(kAuditStopped));
       std::vector<std::string> skus;
       if (named.empty()) skus = snapshot_->SkusAfter(last);
       for (auto it = named.upper_bound(last);
@@ -66,12 +65,12 @@ class Reconciler::Pass {
   void CheckPage(const std::vector<std::string>& skus) {
     SkuBooks books = snapshot_->ReadBooks(
         skus, request_.skus().empty() ? Spread::kAdjacent : Spread::kScattered);
-    for (const std::string& sku : books.damaged_skus) ReportDamage(SkuKey(sku));
+    for (const Key& record : books.damaged_records) ReportDamage(record);
     wrong_skus_.clear();
     for (const std::string& sku : skus) CheckTables(sku, books);
     const std::shared_ptr<const StoreState> state = owner_.engine_.monitor().state();
     for (int unit = 0; unit < std::ssize(state->units); ++unit) {
-      if (!state->units[unit].head.sealed) CheckRedis(unit, skus, books);
+      if (!state->units[unit].head.sealed) CheckRedis(unit, books);
     }
     if (request_.repair() && !wrong_skus_.empty()) Repair(std::move(books.flows));
   }
@@ -80,39 +79,44 @@ class Reconciler::Pass {
     const LevelSums& promised = promised_.From(sku);
     std::set<Key> levels;
     for (const LevelSums* sums : {&books.flows, &books.lots, &promised})
-      AddLevelsOf(*sums, sku, levels);
-    std::set<Key> warehouses;
-    AddLevelsOf(books.warehouses, sku, warehouses);
-    std::map<Key, v1::Quantities> totals;
-    for (const Key& key : warehouses) totals[key];
+      AddKeysOf(*sums, KeyKind::kLevel, sku, levels);
+    std::set<Key> stored_totals{TotalsKey(sku)};
+    AddKeysOf(books.totals, KeyKind::kShelfTotals, sku, stored_totals);
+    LevelSums totals;
+    for (const Key& key : stored_totals) totals[key];
+
     for (const Key& level : levels) {
-      const Counter flows = ValueAt(books.flows, level);
-      Compare(level, "inventory_batch", flows, ValueAt(books.lots, level));
-      AddQuantities(flows, &totals[LevelKey(sku, PartsOf(level)[1], "")]);
-      for (const Slot slot : {kFrozen, kIncoming}) {
-        Check(level, fmt::format("{} by the open holds and transfers", kSlotNames[slot]),
-              flows[slot], ValueAt(promised, level)[slot], /*repairable=*/false);
+      Counter flows = ValueAt(books.flows, level);
+      const Counter row = ValueAt(books.lots, level);
+      Compare(level, "inventory_batch", flows, row);
+      for (const Quantity& it : kQuantities) {
+        const int64_t actual = ValueAt(promised, level)[it.slot];
+        if (!PromisedStock::Covers(it.slot) || flows[it.slot] == actual) continue;
+        Differ(level, fmt::format("{} by the open holds and transfers", it.name), flows[it.slot],
+               actual, /*repairable=*/false);
       }
+      flows[kStanding] = row[kStanding];
+      totals[MakeKey(KeyKind::kShelfTotals, PartsOf(level))] += ShareOfTotals(flows);
+      totals[TotalsKey(sku)] += ShareOfTotals(flows);
     }
     for (const auto& [key, sum] : totals) {
-      const v1::Quantities row = ValueAt(books.warehouses, key);
-      const auto counter = [](const v1::Quantities& it) {
-        return Counter{it.available(), it.frozen(), it.sold(), it.incoming(), it.unshipped()};
-      };
-      Compare(key, "inventory", counter(sum), counter(row));
-      Check(key, "shortfall in inventory", sum.shortfall(), row.shortfall());
+      Compare(key, KindOf(key) == KeyKind::kTotals ? "sku_total" : "inventory", sum,
+              ValueAt(books.totals, key));
     }
   }
 
-  void CheckRedis(int unit, const std::vector<std::string>& skus, const SkuBooks& books) {
+  void CheckRedis(int unit, const SkuBooks& books) {
     std::vector<Key> levels;
-    for (const auto& [key, value] : books.lots) {
-      // Against wrong rows, Redis would look wrong too; a repair renews it anyway.
-      if (!wrong_skus_.contains(PartsOf(key)[0])) levels.push_back(key);
+    for (const LevelSums* sums : {&books.lots, &books.totals}) {
+      for (const auto& [key, value] : *sums) {
+        // Against wrong rows, Redis would look wrong too; a repair renews it anyway.
+        if (KindOf(key) != KeyKind::kShelfTotals && !wrong_skus_.contains(PartsOf(key)[0]))
+          levels.push_back(key);
+      }
     }
     if (!redis_[unit]) redis_[unit] = owner_.redis_(unit);
     for (int attempt = 0; attempt < kRedisAttempts; ++attempt) {
-      const Head head = owner_.journal_.ReadHead(unit);
+      const Head head = owner_.database_.journal->ReadHead(unit);
       View live;
       LiveStore::Loaded loaded;
       try {
@@ -123,12 +127,11 @@ class Reconciler::Pass {
         return;
       }
       if (head.sealed || loaded.lacking.size() == levels.size()) return;
-      if (const auto buckets = owner_.audit_.BucketsAt(unit, head.epoch, loaded.head, skus)) {
-        for (const Key& level : levels) {
-          const SeenCounter* counter = live.FindCounter(level);
-          if (counter == nullptr) continue;
-          Compare(level, fmt::format("Redis (unit {})", unit), ValueAt(*buckets, level),
-                  counter->value);
+      if (const auto buckets = owner_.audit_.BucketsAt(unit, head.epoch, loaded.head, levels)) {
+        const std::string place = fmt::format("Redis (unit {})", unit);
+        for (const auto& [key, expected] : *buckets) {
+          if (const SeenCounter* counter = live.FindCounter(key))
+            Compare(key, place, expected, counter->value);
         }
         return;
       }
@@ -137,17 +140,24 @@ class Reconciler::Pass {
     spdlog::warn("reconciliation found no committed state of unit {} in Redis", unit);
   }
 
-  void Compare(const Key& level, std::string_view place, const Counter& expected,
+  void Compare(const Key& key, std::string_view place, const Counter& expected,
                const Counter& actual) {
-    for (size_t slot = 0; slot < kSlotNames.size(); ++slot) {
-      if (expected[slot] == actual[slot]) continue;
-      Check(level, fmt::format("{} in {}", kSlotNames[slot], place), expected[slot], actual[slot]);
+    const auto compare = [&](const char* name, Slot slot) {
+      if (expected[slot] != actual[slot])
+        Differ(key, fmt::format("{} in {}", name, place), expected[slot], actual[slot]);
+    };
+    for (const Quantity& it : kQuantities) {
+      // A level's shortfall is its available stock below zero.
+      if (KindOf(key) != KeyKind::kLevel || it.part != Quantity::kBelowZero)
+        compare(it.name, it.slot_in_totals());
     }
+    if (KindOf(key) != KeyKind::kTotals) return;
+    compare("offered", kOffered);
+    compare("listed", kListed);
   }
 
-  void Check(const Key& level, std::string_view what, int64_t expected, int64_t actual,
-             bool repairable = true) {
-    if (expected == actual) return;
+  void Differ(const Key& level, std::string_view what, int64_t expected, int64_t actual,
+              bool repairable = true) {
     const KeyParts ids = PartsOf(level);
     v1::Difference difference;
     *difference.mutable_sku() = ids[0];
@@ -157,13 +167,15 @@ class Reconciler::Pass {
     difference.set_expected(expected);
     difference.set_actual(actual);
     difference.set_repaired(repairable && request_.repair());
-    if (repairable) wrong_skus_.try_emplace(std::string(ids[0]), level, difference.description());
+    if (repairable)
+      wrong_skus_.try_emplace(std::string(ids[0]), MakeKey(KeyKind::kLevel, ids),
+                              difference.description());
     Report(std::move(difference));
   }
 
   void ReportDamage(const Key& record) {
     v1::Difference difference;
-    if (KindOf(record) == KeyKind::kSku) *difference.mutable_sku() = PartsOf(record)[0];
+    if (IsCatalog(record)) *difference.mutable_sku() = PartsOf(record)[0];
     difference.set_description(fmt::format("the stored row of {} is damaged", Describe(record)));
     Report(std::move(difference));
   }
@@ -177,26 +189,15 @@ class Reconciler::Pass {
     *response_.add_differences() = std::move(difference);
   }
 
-  // Sealing also ends the epoch, so Redis starts again from the mended rows.
   void Repair(LevelSums flows) {
-    stored::Entry record;
-    record.set_time(Micros(owner_.engine_.monitor().Now()));
-    std::vector<std::string> skus;
-    for (const auto& [sku, first] : wrong_skus_) {
-      skus.push_back(sku);
-      stored::EntryFlow& flow = *record.add_flows();
-      flow.set_kind(stored::FLOW_KIND_REPAIR);
-      flow.set_subject(first.first);
-      flow.set_reference("");
-      flow.set_note(first.second);
-      *flow.mutable_actor() = actor_;
-    }
-    owner_.tables_.LockAllUnits()->Rebuild(skus, std::move(flows), snapshot_->last_flow_id(),
-                                           record);
-    owner_.engine_.monitor().Refresh();
+    std::vector<SettleTermsRequest> skus;
+    for (const auto& [sku, first] : wrong_skus_)
+      skus.push_back({sku, true, first.first, first.second});
+    owner_.engine_.Repair(skus, std::move(flows), snapshot_->last_flow_id(), actor_);
   }
 
   Reconciler& owner_;
+  const Cancelled& cancelled_;
   const v1::ReconcileRequest& request_;
   const std::string_view actor_;
   v1::ReconcileResponse& response_;
@@ -208,13 +209,12 @@ class Reconciler::Pass {
   int64_t open_ = 0;
 };
 
-Reconciler::Reconciler(Engine& engine, LiveStoreFactory redis, Journal& journal, Tables& tables,
-                       Audit& audit, const Options& options)
+Reconciler::Reconciler(Engine& engine, LiveStoreFactory redis, const Database& database,
+                       const Options& options)
     : engine_(engine),
       redis_(std::move(redis)),
-      journal_(journal),
-      tables_(tables),
-      audit_(audit),
+      database_(database),
+      audit_(*database.audit),
       options_(options),
       thread_(std::chrono::milliseconds(500), [this](const std::stop_token& stop) {
         try {
@@ -226,12 +226,12 @@ Reconciler::Reconciler(Engine& engine, LiveStoreFactory redis, Journal& journal,
       }) {}
 
 void Reconciler::Run(const v1::ReconcileRequest& request, std::string_view actor,
-                     const std::function<bool()>& cancelled, v1::ReconcileResponse& response) {
+                     const Cancelled& cancelled, v1::ReconcileResponse& response) {
   const std::lock_guard lock(running_);
-  tables_.FlushAll();
+  database_.flush->All();
   engine_.monitor().Refresh();
   const int64_t open =
-      Pass(*this, request, /*from_checkpoint=*/false, actor, response).Run(cancelled);
+      Pass(*this, request, /*from_checkpoint=*/false, actor, cancelled, response).Run();
   if (!request.skus().empty()) return;
   if (request.repair()) audit_.ResetCheckpoint();
   audit_.RecordRun(open);
@@ -246,9 +246,10 @@ void Reconciler::RunScheduled(const std::stop_token& stop) {
   while (!stop.stop_requested() && audit_.AdvanceCheckpoint()) {
   }
   v1::ReconcileResponse response;
-  Pass pass(*this, v1::ReconcileRequest::default_instance(), /*from_checkpoint=*/true, {},
+  const Cancelled stopped = [&] { return stop.stop_requested(); };
+  Pass pass(*this, v1::ReconcileRequest::default_instance(), /*from_checkpoint=*/true, {}, stopped,
             response);
-  audit_.RecordRun(pass.Run([&] { return stop.stop_requested(); }));
+  audit_.RecordRun(pass.Run());
   engine_.monitor().Refresh();
 }
 

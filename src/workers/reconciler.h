@@ -15,12 +15,12 @@ class Reconciler {
     std::chrono::seconds interval{600};  // Zero: no scheduled runs.
     int64_t alert_threshold = 0;
   };
-  Reconciler(Engine& engine, LiveStoreFactory redis, Journal& journal, Tables& tables, Audit& audit,
+  Reconciler(Engine& engine, LiveStoreFactory redis, const Database& database,
              const Options& options);
 
   // Sums every flow. Throws MysqlError, also when `cancelled` turns true.
-  void Run(const v1::ReconcileRequest& request, std::string_view actor,
-           const std::function<bool()>& cancelled, v1::ReconcileResponse& response);
+  void Run(const v1::ReconcileRequest& request, std::string_view actor, const Cancelled& cancelled,
+           v1::ReconcileResponse& response);
 
  private:
   class Pass;
@@ -29,8 +29,7 @@ class Reconciler {
 
   Engine& engine_;
   const LiveStoreFactory redis_;
-  Journal& journal_;
-  Tables& tables_;
+  const Database& database_;
   Audit& audit_;
   const Options options_;
   std::mutex running_;

@@ -1,5 +1,4 @@
 pkg_check_modules(nghttp2 REQUIRED IMPORTED_TARGET libnghttp2)
-find_package(ZLIB REQUIRED)
 
 add_executable(bench_yardstick yardstick_server.cc)
 inventoryd_target(bench_yardstick)

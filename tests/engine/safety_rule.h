@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/plan.h"
+#include "engine/path.h"
 #include "engine/rig.h"
 #include "mysql/flush/early_holds.h"
 #include "mysql/flush/flush_lock.h"

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "domain/catalog/catalog.h"
+#include "domain/catalog/levels.h"
 #include "domain/repeats.h"
 #include "domain/rules.h"
 
@@ -57,15 +57,17 @@ v1::SkuPolicy* PolicyOf(Tx& tx, const std::string& id, const stored::Sku& sku) {
 
 Outcome UpdateWarehouse(Tx& tx, const v1::UpdateWarehouseRequest& request) {
   const std::string& id = request.warehouse().warehouse();
-  CatalogEdit catalog(tx);
-  const v1::Warehouse* current = catalog.Warehouse(id);
-  if (auto repeat = AnswerRepeat(tx, ReceiptKey("UpdateWarehouse", "", request.request_id()),
-                                 UpdateContent(request.warehouse(), request.update_mask(), id),
-                                 current != nullptr ? tx.Copy(*current) : nullptr)) {
+  const auto current = [&] {
+    const stored::Warehouses& warehouses = GetWarehouses(tx);
+    return tx.Copy(SiteAt(warehouses, FindWarehouse(warehouses, id)).settings());
+  };
+  if (auto repeat =
+          AnswerRepeat(tx, ReceiptKey("UpdateWarehouse", "", request.request_id()),
+                       UpdateContent(request.warehouse(), request.update_mask(), id), current())) {
     return *repeat;
   }
-  if (v1::Refusal* refusal = catalog.AddWarehouse(id)) return refusal;
-  v1::Warehouse& warehouse = catalog.EditWarehouse(id);
+  if (v1::Refusal* refusal = AddWarehouse(tx, id)) return refusal;
+  v1::Warehouse& warehouse = *current();
   ApplyMask(request.warehouse(), request.update_mask(), warehouse);
   if (warehouse.kind() == v1::Warehouse::KIND_UNSPECIFIED) {
     warehouse.set_kind(v1::Warehouse::KIND_DOMESTIC);
@@ -79,25 +81,25 @@ Outcome UpdateWarehouse(Tx& tx, const v1::UpdateWarehouseRequest& request) {
     return Refuse(tx, v1::REASON_INVALID_REQUEST,
                   "only a supplier's warehouse may have a buffer or a max_feed_age");
   }
+  SetWarehouse(tx, warehouse);
   tx.Refer(request.request_id(),
            fmt::format("kind={} priority={} buffer={} max_feed_age={}s",
                        v1::Warehouse::Kind_Name(warehouse.kind()), warehouse.priority(),
                        warehouse.buffer(), warehouse.max_feed_age().seconds()));
   tx.Mark(stored::FLOW_KIND_WAREHOUSE, LevelKey("", id, ""));
-  return {tx.Copy(warehouse), false};
+  return {&warehouse, false};
 }
 
 Outcome UpdateSkuPolicy(Tx& tx, const v1::UpdateSkuPolicyRequest& request) {
   const std::string& id = request.policy().sku();
-  CatalogEdit catalog(tx);
-  const stored::Sku* current = catalog.Sku(id);
+  const auto* current = tx.Get<stored::Sku>(SkuKey(id));
   if (auto repeat = AnswerRepeat(tx, ReceiptKey("UpdateSkuPolicy", "", request.request_id()),
                                  UpdateContent(request.policy(), request.update_mask(), id),
                                  current != nullptr ? PolicyOf(tx, id, *current) : nullptr)) {
     return *repeat;
   }
   if (current == nullptr) return RefuseUnknownSku(tx, id);
-  stored::Sku& sku = catalog.EditSku(id);
+  auto& sku = tx.Edit<stored::Sku>(SkuKey(id));
   v1::SkuPolicy& policy = *sku.mutable_policy();
   ApplyMask(request.policy(), request.update_mask(), policy);
   policy.clear_sku();
@@ -124,17 +126,15 @@ Outcome BlockLot(Tx& tx, const v1::BlockLotRequest& request) {
   content.Add(request.sku()).Add(request.lot()).Add(request.unblock()).Add(request.note());
   const Key receipt = ReceiptKey("BlockLot", "", request.request_id());
   if (auto repeat = AnswerRepeat(tx, receipt, content, nullptr)) return *repeat;
-  CatalogEdit catalog(tx);
-  if (catalog.Sku(request.sku()) == nullptr) return RefuseUnknownSku(tx, request.sku());
-  bool found = false;
-  for (stored::SkuLevel& level : *catalog.EditSku(request.sku()).mutable_levels()) {
-    if (level.lot() != request.lot()) continue;
-    level.set_blocked(!request.unblock());
-    found = true;
-  }
+  const Key key = LotKey(request.sku(), request.lot());
+  const bool found = tx.Get(key) != nullptr;
+  if (tx.Get(SkuKey(request.sku())) == nullptr) return RefuseUnknownSku(tx, request.sku());
   if (!found) {
     return Refuse(tx, v1::REASON_UNKNOWN_LOT, "{} has no lot {}", request.sku(), request.lot());
   }
+  auto& lot = tx.Edit<stored::Lot>(key);
+  lot.set_blocked(!request.unblock());
+  Unsettle(tx, request.sku(), lot.warehouses());
   tx.Refer(request.request_id(), request.note());
   tx.Mark(request.unblock() ? stored::FLOW_KIND_UNBLOCK : stored::FLOW_KIND_BLOCK,
           LevelKey(request.sku(), "", request.lot()));

@@ -23,7 +23,7 @@ struct Pick {
 };
 using Picks = absl::InlinedVector<Pick, 2>;
 
-// Writes nothing. The picks are sorted by SKU. Returns null if every need can be served.
+// Takes nothing yet. The picks are sorted by SKU. Returns null if every need can be served.
 v1::Refusal* Allocate(Tx& tx, const Needs& needs, const AllocationTerms& terms, Picks& picks);
 
 }  // namespace inventoryd

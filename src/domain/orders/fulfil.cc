@@ -1,5 +1,5 @@
 // What happens to sold goods: Ship and Return.
-#include "domain/catalog/catalog.h"
+#include "domain/catalog/levels.h"
 #include "domain/orders/reservation_edit.h"
 #include "domain/rules.h"
 
@@ -30,7 +30,7 @@ Outcome Ship(Tx& tx, const v1::ShipRequest& request) {
   v1::Refusal* blocked = edit.Each(shares, [&](v1::Allocation& allocation, int64_t quantity) {
     allocation.set_unshipped(allocation.unshipped() - quantity);
     allocation.set_shipped(allocation.shipped() + quantity);
-    edit.Post(stored::FLOW_KIND_SHIP, allocation, {.unshipped = -quantity});
+    edit.Post(stored::FLOW_KIND_SHIP, allocation, {{kUnshipped, -quantity}});
     return RefuseIfBlocked(tx, allocation.sku(), allocation.lot());
   });
   return blocked != nullptr ? blocked : edit.Save();
@@ -43,8 +43,7 @@ Outcome Return(Tx& tx, const v1::ReturnRequest& request) {
   const std::string& elsewhere = request.to_warehouse();
   const Fingerprint content = Fingerprint().Add(needs).Add(request.disposition()).Add(elsewhere);
   if (auto repeat = edit.AnswerRepeat("Return", request.request_id(), content)) return *repeat;
-  CatalogEdit catalog(tx);
-  if (!elsewhere.empty() && catalog.Warehouse(elsewhere) == nullptr) {
+  if (!elsewhere.empty() && FindWarehouse(GetWarehouses(tx), elsewhere) < 0) {
     return RefuseUnknownWarehouse(tx, elsewhere);
   }
   const Shares shares = edit.Share(needs, KeptOf);
@@ -58,11 +57,11 @@ Outcome Return(Tx& tx, const v1::ReturnRequest& request) {
     const bool moves = restock && !elsewhere.empty() && elsewhere != sold.warehouse();
     edit.Post(
         stored::FLOW_KIND_RETURN, sold,
-        {.free = restock && !moves ? quantity : 0, .sold = -quantity, .unshipped = -never_left});
+        {{kFree, restock && !moves ? quantity : 0}, {kSold, -quantity}, {kUnshipped, -never_left}});
     if (!moves) return static_cast<v1::Refusal*>(nullptr);
     tx.Post(stored::FLOW_KIND_RETURN, LevelKey(sold.sku(), elsewhere, sold.lot()),
-            {.free = quantity});
-    return catalog.AddLevel(sold.sku(), elsewhere, sold.lot());
+            {{kFree, quantity}});
+    return AddLevel(tx, sold.sku(), elsewhere, sold.lot());
   });
   return refusal != nullptr ? refusal : edit.Save();
 }

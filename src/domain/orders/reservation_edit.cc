@@ -86,14 +86,14 @@ v1::Allocation& ReservationEdit::Take(stored::FlowKind kind, const Pick& pick) {
     if (!pick.lot.empty()) *allocation->mutable_lot() = pick.lot;
   }
   allocation->set_frozen(allocation->frozen() + pick.quantity);
-  Post(kind, *allocation, {.free = -pick.quantity, .frozen = pick.quantity});
+  Post(kind, *allocation, {{kFree, -pick.quantity}, {kFrozen, pick.quantity}});
   return *allocation;
 }
 
 void ReservationEdit::GiveBack(stored::FlowKind kind, v1::Allocation& allocation,
                                int64_t quantity) {
   allocation.set_frozen(allocation.frozen() - quantity);
-  Post(kind, allocation, {.free = quantity, .frozen = -quantity});
+  Post(kind, allocation, {{kFree, quantity}, {kFrozen, -quantity}});
 }
 
 void ReservationEdit::Sell(v1::Allocation& allocation, int64_t quantity) {
@@ -101,13 +101,13 @@ void ReservationEdit::Sell(v1::Allocation& allocation, int64_t quantity) {
   allocation.set_sold(allocation.sold() + quantity);
   allocation.set_unshipped(allocation.unshipped() + quantity);
   Post(stored::FLOW_KIND_CONFIRM, allocation,
-       {.frozen = -quantity, .sold = quantity, .unshipped = quantity});
+       {{kFrozen, -quantity}, {kSold, quantity}, {kUnshipped, quantity}});
 }
 
 void ReservationEdit::Post(stored::FlowKind kind, const v1::Allocation& allocation,
                            const Delta& delta) {
   tx_.Post(kind, LevelOf(allocation), delta);
-  if (const int64_t change = delta.frozen + delta.sold; change != 0) {
+  if (const int64_t change = delta.slots[kFrozen] + delta.slots[kSold]; change != 0) {
     usage_.push_back({.sku = allocation.sku(), .quantity = change});
   }
 }
@@ -141,7 +141,7 @@ v1::Refusal* ReservationEdit::RefuseExcess(const Shares& shares, std::string_vie
 }
 
 Key ReservationEdit::AllowanceKey(std::string_view sku, std::string_view campaign) const {
-  return MakeKey(KeyKind::kAllowance, sku, campaign, record_->reservation().buyer_id());
+  return MakeKey(KeyKind::kAllowance, {sku, campaign, record_->reservation().buyer_id()});
 }
 
 v1::Refusal* ReservationEdit::Charge(std::string_view sku, int64_t quantity) {
@@ -203,6 +203,7 @@ Outcome ReservationEdit::Save() {
   }
   result.set_state(StateOf(result));
   result.set_version(result.version() + 1);
+  tx_.ReferToStep(result.version());
   tx_.Put(key_, record_);
   return {&result, false};
 }

@@ -1,5 +1,5 @@
 // How a hold ends: Confirm, Release and expiry.
-#include "domain/catalog/catalog.h"
+#include "domain/catalog/levels.h"
 #include "domain/orders/reservation_edit.h"
 #include "domain/rules.h"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "domain/catalog/catalog.h"
+#include "domain/catalog/levels.h"
 #include "domain/repeats.h"
 #include "domain/rules.h"
 
@@ -42,22 +42,25 @@ uint64_t CountFingerprint(const v1::CountRequest& request, const std::vector<int
 class Counting {
  public:
   Counting(Tx& tx, const CountWithHistory& count)
-      : tx_(tx), request_(*count.request), past_(count.past), catalog_(tx) {
+      : tx_(tx), request_(*count.request), past_(count.past), warehouses_(GetWarehouses(tx)) {
     time_ =
         request_.has_as_of() ? std::min(ToTime(request_.as_of()), tx.now().time) : tx.now().time;
     for (const v1::CountLine& line : request_.lines()) {
-      catalog_.Sku(line.sku());  // So that one look-up loads them all.
       std::string_view warehouse = line.warehouse();
-      if (!line.lot().empty() && catalog_.ResolveDefault(warehouse) == nullptr) {
-        counted_in_lots_.insert(LevelKey(line.sku(), warehouse, ""));
-      }
+      if (ResolveDefault(tx_, warehouses_, warehouse) != nullptr) continue;
+      if (!line.lot().empty()) counted_in_lots_.insert(LevelKey(line.sku(), warehouse, ""));
+      // So that one look-up loads them all.
+      tx_.Want(SkuKey(line.sku()));
+      tx_.Want(TotalsKey(line.sku()));
+      tx_.Want(LevelKey(line.sku(), warehouse, line.lot()));
+      if (!line.lot().empty()) tx_.Want(LotKey(line.sku(), line.lot()));
     }
   }
 
   // Changes nothing if it refuses.
   v1::Refusal* Apply(const v1::CountLine& line, v1::CountResult& result) {
     std::string_view warehouse = line.warehouse();
-    if (v1::Refusal* refusal = catalog_.ResolveDefault(warehouse)) return refusal;
+    if (v1::Refusal* refusal = ResolveDefault(tx_, warehouses_, warehouse)) return refusal;
     if (v1::Refusal* refusal = CheckPlace(line, warehouse)) return refusal;
     const Key key = LevelKey(line.sku(), warehouse, line.lot());
     if (!seen_.insert(key).second) {
@@ -71,67 +74,59 @@ class Counting {
       return Refuse(tx_, v1::REASON_STALE_COUNT, "{} in {} is at {}, not the expected {}",
                     line.sku(), warehouse, before, line.expected());
     }
-    const bool new_sku = catalog_.Sku(line.sku()) == nullptr;
-    const bool new_level = new_sku || !FindLevel(*catalog_.Sku(line.sku()), warehouse, line.lot());
-    if (auto* refusal = catalog_.AddLevel(line.sku(), warehouse, line.lot(), line.lot_expiry())) {
+    const bool new_sku = tx_.Get(SkuKey(line.sku())) == nullptr;
+    const int64_t last_fed = tx_.Fact(key, kFeedTime);
+    if (auto* refusal = AddLevel(tx_, line.sku(), warehouse, line.lot(), line.lot_expiry())) {
       return refusal;
     }
     result.set_created_sku(new_sku);
-    stored::SkuLevel& level = catalog_.EditLevel(line.sku(), warehouse, line.lot());
-    if (request_.has_as_of() && level.count_time() > Micros(time_)) {
+    if (request_.has_as_of() && tx_.Fact(key, kCountTime) > Micros(time_)) {
       result.set_superseded(true);
       return nullptr;
     }
-    const int64_t delta = FigureOf(line) - (request_.has_as_of() ? Past(line, key, level) : before);
+    const int64_t delta = FigureOf(line) - (request_.has_as_of() ? Past(line, key) : before);
     result.set_after(before + delta);
-    level.set_counted_difference(level.counted_difference() + delta);
-    level.set_count_time(std::max(level.count_time(), Micros(time_)));
-    level.set_feed_time(std::max(new_level ? 0 : level.feed_time(), Micros(time_)));
-    tx_.Post(stored::FLOW_KIND_COUNT, key, {.free = delta});
+    tx_.SetFact(key, kCounted, tx_.Fact(key, kCounted) + delta);
+    tx_.SetFact(key, kCountTime, std::max(tx_.Fact(key, kCountTime), Micros(time_)));
+    NoteFeed(ShelfOf(tx_, line.sku(), warehouse), line.lot(), std::max(last_fed, Micros(time_)));
+    tx_.Post(stored::FLOW_KIND_COUNT, key, {{kFree, delta}});
     return nullptr;
   }
 
  private:
   v1::Refusal* CheckPlace(const v1::CountLine& line, std::string_view warehouse) {
-    const stored::Sku* sku = catalog_.Sku(line.sku());
+    const auto* sku = tx_.Get<stored::Sku>(SkuKey(line.sku()));
+    const int number = FindWarehouse(GetWarehouses(tx_), warehouse);
     if (!request_.create_missing()) {
       if (sku == nullptr) return RefuseUnknownSku(tx_, line.sku());
-      if (catalog_.Warehouse(warehouse) == nullptr) return RefuseUnknownWarehouse(tx_, warehouse);
+      if (number < 0) return RefuseUnknownWarehouse(tx_, warehouse);
     }
     if (!line.lot().empty()) return nullptr;
-    bool unclear = counted_in_lots_.contains(LevelKey(line.sku(), warehouse, ""));
-    if (sku != nullptr && unclear) {
-      unclear = FindLevel(*sku, warehouse, "") == nullptr;
-    } else if (sku != nullptr) {
-      unclear = std::any_of(sku->levels().begin(), sku->levels().end(), [&](const auto& level) {
-        return !level.lot().empty() && level.warehouse() == warehouse;
-      });
-    }
+    const Key unlotted = LevelKey(line.sku(), warehouse, "");
+    const bool unclear = counted_in_lots_.contains(unlotted)
+                             ? tx_.Fact(unlotted, kStanding) == Standing::kUnlisted
+                             : sku != nullptr && number >= 0 && Contains(sku->lotted(), number);
     if (!unclear) return nullptr;
     return Refuse(tx_, v1::REASON_INVALID_REQUEST, "{} keeps {} in lots, so a line must name one",
                   warehouse, line.sku());
   }
 
   int64_t Current(const v1::CountLine& line, const Key& key) {
-    // With `as_of` alone the correction does not depend on it, so busy levels do not conflict.
-    const bool guarded = line.has_expected() || !request_.has_as_of();
-    const auto read = [&](Slot slot) {
-      return guarded ? tx_.Exact(key, slot) : tx_.Peek(key)[slot];
-    };
+    const auto read = [&](Slot slot) { return tx_.Exact(key, slot); };
     return read(kFree) + read(kFrozen) + (line.has_on_hand() ? read(kUnshipped) : 0);
   }
 
   // Every count so far was true no later than this one, so its correction belongs to the past.
-  int64_t Past(const v1::CountLine& line, const Key& key, const stored::SkuLevel& level) const {
+  int64_t Past(const v1::CountLine& line, const Key& key) {
     const auto found = past_->find(key);
     const PastLevel past = found != past_->end() ? found->second : PastLevel{};
-    return past.unsold + level.counted_difference() + (line.has_on_hand() ? past.unshipped : 0);
+    return past.unsold + tx_.Fact(key, kCounted) + (line.has_on_hand() ? past.unshipped : 0);
   }
 
   Tx& tx_;
   const v1::CountRequest& request_;
   const std::optional<TextMap<PastLevel>>& past_;
-  CatalogEdit catalog_;
+  const stored::Warehouses& warehouses_;
   Time time_;
   TextSet counted_in_lots_;
   TextSet seen_;

@@ -1,7 +1,7 @@
-// Stock that comes and goes outside orders: Receive and Adjust; and GetStock.
+// Stock that comes and goes outside orders: Receive and Adjust.
 #include <algorithm>
 
-#include "domain/catalog/catalog.h"
+#include "domain/catalog/levels.h"
 #include "domain/repeats.h"
 #include "domain/rules.h"
 
@@ -9,10 +9,10 @@ namespace inventoryd {
 namespace {
 
 // Also reads every SKU, so that one look-up loads them all.
-v1::Refusal* ResolveWarehouses(CatalogEdit& catalog, Needs& needs) {
+v1::Refusal* ResolveWarehouses(Tx& tx, const stored::Warehouses& warehouses, Needs& needs) {
   for (Need& need : needs) {
-    catalog.Sku(need.sku);
-    if (v1::Refusal* refusal = catalog.ResolveDefault(need.warehouse)) return refusal;
+    tx.Get(SkuKey(need.sku));
+    if (v1::Refusal* refusal = ResolveDefault(tx, warehouses, need.warehouse)) return refusal;
   }
   Merge(needs);
   return nullptr;
@@ -34,20 +34,21 @@ Outcome Receive(Tx& tx, const v1::ReceiveRequest& request) {
   if (auto repeat = AnswerRepeat(tx, receipt, content, nullptr)) return *repeat;
 
   tx.Refer(request.request_id());
-  CatalogEdit catalog(tx);
-  if (v1::Refusal* refusal = ResolveWarehouses(catalog, needs)) return refusal;
+  const stored::Warehouses& warehouses = GetWarehouses(tx);
+  if (v1::Refusal* refusal = ResolveWarehouses(tx, warehouses, needs)) return refusal;
   for (const v1::ReceiveLine& line : request.lines()) {
     std::string_view warehouse = line.warehouse();
-    catalog.ResolveDefault(warehouse);
-    if (auto* refusal = catalog.AddLevel(line.sku(), warehouse, line.lot(), line.lot_expiry())) {
+    ResolveDefault(tx, warehouses, warehouse);
+    if (auto* refusal = AddLevel(tx, line.sku(), warehouse, line.lot(), line.lot_expiry())) {
       return refusal;
     }
   }
   for (const auto& [sku, warehouse, lot, quantity] : needs) {
-    if (catalog.Warehouse(warehouse)->kind() == v1::Warehouse::KIND_SUPPLIER) {
-      catalog.EditLevel(sku, warehouse, lot).set_feed_time(Micros(tx.now().time));
+    const Shelf shelf = ShelfOf(tx, sku, warehouse);
+    if (shelf.settings().kind() == v1::Warehouse::KIND_SUPPLIER) {
+      NoteFeed(shelf, lot, Micros(tx.now().time));
     }
-    tx.Post(stored::FLOW_KIND_RECEIVE, LevelKey(sku, warehouse, lot), {.free = quantity});
+    tx.Post(stored::FLOW_KIND_RECEIVE, LevelKey(sku, warehouse, lot), {{kFree, quantity}});
   }
   return {};
 }
@@ -63,45 +64,22 @@ Outcome Adjust(Tx& tx, const v1::AdjustRequest& request) {
   if (auto repeat = AnswerRepeat(tx, receipt, content, nullptr)) return *repeat;
 
   tx.Refer(request.request_id(), request.note());
-  CatalogEdit catalog(tx);
-  if (v1::Refusal* refusal = ResolveWarehouses(catalog, needs)) return refusal;
+  const stored::Warehouses& warehouses = GetWarehouses(tx);
+  if (v1::Refusal* refusal = ResolveWarehouses(tx, warehouses, needs)) return refusal;
   v1::Refusal* shortages = nullptr;
   for (const auto& [sku, warehouse, lot, delta] : needs) {
-    if (catalog.Sku(sku) == nullptr) return RefuseUnknownSku(tx, sku);
-    if (catalog.Warehouse(warehouse) == nullptr) return RefuseUnknownWarehouse(tx, warehouse);
+    if (tx.Get(SkuKey(sku)) == nullptr) return RefuseUnknownSku(tx, sku);
+    if (FindWarehouse(warehouses, warehouse) < 0) return RefuseUnknownWarehouse(tx, warehouse);
     if (delta == 0) continue;
     const Key level = LevelKey(sku, warehouse, lot);
     if (delta > 0) {
-      if (v1::Refusal* refusal = catalog.AddLevel(sku, warehouse, lot)) return refusal;
+      if (v1::Refusal* refusal = AddLevel(tx, sku, warehouse, lot)) return refusal;
     } else if (const int64_t has = tx.UpTo(level, -delta); has < -delta) {
       shortages = AddShortage(tx, shortages, sku, warehouse, -delta, has);
     }
-    tx.Post(stored::FLOW_KIND_ADJUST, level, {.free = delta});
+    tx.Post(stored::FLOW_KIND_ADJUST, level, {{kFree, delta}});
   }
   return shortages;
-}
-
-Outcome GetStock(Tx& tx, const v1::GetStockRequest& request) {
-  // So that a short request cannot ask for gigabytes.
-  constexpr int kMaxShownLevels = 100'000;
-  auto* response = tx.Make<v1::GetStockResponse>();
-  const stored::Warehouses& warehouses = GetWarehouses(tx);
-  int levels = 0;
-  for (const std::string& id : request.skus()) {
-    v1::Stock* stock = response->add_stocks();
-    stock->set_sku(id);
-    stock->mutable_total();
-    const auto* sku = tx.Get<stored::Sku>(SkuKey(id));
-    if (sku == nullptr) continue;
-    levels += sku->levels_size();
-    if (levels > kMaxShownLevels) {
-      return Refuse(tx, v1::REASON_INVALID_REQUEST,
-                    "these SKUs have more than {} levels: ask for fewer", kMaxShownLevels);
-    }
-    const auto read = [&](const Key& level) { return tx.Peek(level); };
-    DescribeStock(*sku, warehouses, tx.now(), read, {}, stock);
-  }
-  return {response, false};
 }
 
 }  // namespace inventoryd

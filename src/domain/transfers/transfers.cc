@@ -1,17 +1,19 @@
 // Moving stock between warehouses. At each step it is in exactly one place: available or frozen at
 // the source, incoming at the destination, available there, or written off.
 #include <algorithm>
+#include <map>
 
-#include "domain/catalog/catalog.h"
+#include "domain/catalog/levels.h"
 #include "domain/repeats.h"
 #include "domain/rules.h"
+#include "domain/tx/lookahead.h"
 
 namespace inventoryd {
 namespace {
 
 using TransferStep = v1::AdvanceTransferRequest;
 
-Key TransferKey(std::string_view id) { return MakeKey(KeyKind::kTransfer, id); }
+Key TransferKey(std::string_view id) { return MakeKey(KeyKind::kTransfer, {id}); }
 
 v1::Refusal* RefuseUnknownTransfer(Tx& tx, std::string_view id) {
   return Refuse(tx, v1::REASON_UNKNOWN_TRANSFER, "there is no transfer {}", id);
@@ -77,21 +79,20 @@ class TransferEdit {
     *transfer_.mutable_lines() = lines;
     for (const v1::TransferLine& line : transfer_.lines()) {
       tx_.Post(stored::FLOW_KIND_TRANSFER_APPROVE, Source(line),
-               {.free = -line.quantity(), .frozen = line.quantity()});
+               {{kFree, -line.quantity()}, {kFrozen, line.quantity()}});
     }
     transfer_.set_state(v1::Transfer::STATE_ALLOCATING);
     return nullptr;
   }
 
   v1::Refusal* Ship() {
-    CatalogEdit catalog(tx_);
     for (const v1::TransferLine& line : transfer_.lines()) {
       if (v1::Refusal* refusal = RefuseIfBlocked(tx_, line.sku(), line.lot())) return refusal;
-      if (auto* refusal = catalog.AddLevel(line.sku(), transfer_.to_warehouse(), line.lot())) {
+      if (auto* refusal = AddLevel(tx_, line.sku(), transfer_.to_warehouse(), line.lot())) {
         return refusal;
       }
-      tx_.Post(stored::FLOW_KIND_TRANSFER_SHIP, Source(line), {.frozen = -line.quantity()});
-      tx_.Post(stored::FLOW_KIND_TRANSFER_SHIP, Destination(line), {.incoming = line.quantity()});
+      tx_.Post(stored::FLOW_KIND_TRANSFER_SHIP, Source(line), {{kFrozen, -line.quantity()}});
+      tx_.Post(stored::FLOW_KIND_TRANSFER_SHIP, Destination(line), {{kIncoming, line.quantity()}});
     }
     transfer_.set_state(v1::Transfer::STATE_IN_TRANSIT);
     return nullptr;
@@ -103,7 +104,7 @@ class TransferEdit {
     } else {
       for (const v1::TransferLine& line : transfer_.lines()) {
         tx_.Post(stored::FLOW_KIND_TRANSFER_CANCEL, Source(line),
-                 {.free = line.quantity(), .frozen = -line.quantity()});
+                 {{kFree, line.quantity()}, {kFrozen, -line.quantity()}});
       }
     }
     transfer_.set_state(v1::Transfer::STATE_FAILED);
@@ -150,24 +151,55 @@ class TransferEdit {
     return LevelKey(line.sku(), transfer_.to_warehouse(), line.lot());
   }
 
+  struct SourceLot {
+    std::string_view id;
+    const stored::Lot* label;
+    int64_t capacity;
+  };
+
+  // Those that the lines name, and as many others as they could need, in the order that they go
+  // out.
+  std::vector<SourceLot> SourceLots(std::span<const Need> lines) {
+    const std::string_view sku = lines[0].sku;
+    const auto* record = tx_.Get<stored::Sku>(SkuKey(sku));
+    if (record == nullptr) return {};
+    const Shelf shelf = ShelfOf(tx_, sku, transfer_.from_warehouse());
+    int64_t wanted = 0;
+    for (const Need& need : lines) wanted += need.quantity;
+
+    std::map<std::string, SourceLot> by_place;
+    const auto add = [&](std::string_view lot, bool named) -> int64_t {
+      const stored::Lot& label = GetLot(tx_, sku, lot);
+      if (label.blocked() || (!named && IsExpired(label, tx_.now()))) return 0;
+      const SourceLot source{lot, &label, tx_.UpTo(shelf.LevelOf(lot), wanted)};
+      by_place.emplace(PlaceOf(lot, label.expiry()), source);
+      return source.capacity;
+    };
+    for (const Need& need : lines) {
+      if (!need.lot.empty()) {
+        add(need.lot, /*named=*/true);
+        continue;
+      }
+      int64_t found = 0;
+      Lookahead ahead(tx_);
+      shelf.Each(*record, [&](std::string_view place) {
+        return (found += add(LotAt(place), /*named=*/false)) < wanted && ahead.GoesOn();
+      });
+    }
+    std::vector<SourceLot> lots;
+    lots.reserve(by_place.size());
+    for (const auto& [place, lot] : by_place) lots.push_back(lot);
+    return lots;
+  }
+
   v1::Refusal* PickLots(std::span<const Need> lines, Needs& taken, v1::Refusal* shortages) {
     const std::string_view sku = lines[0].sku;
     const std::string& from = transfer_.from_warehouse();
-    std::vector<const stored::SkuLevel*> lots;
-    if (const auto* record = tx_.Get<stored::Sku>(SkuKey(sku))) {
-      for (const stored::SkuLevel& level : record->levels()) {
-        if (level.warehouse() == from && !level.blocked()) lots.push_back(&level);
-      }
-    }
-    std::ranges::sort(lots, [](const auto* a, const auto* b) { return GoesOutBefore(*a, *b); });
-    int64_t wanted = 0;
-    for (const Need& need : lines) wanted += need.quantity;
-    const auto capacity = [&](int lot) {
-      return tx_.UpTo(LevelKey(sku, from, lots[lot]->lot()), wanted);
-    };
+    const std::vector<SourceLot> lots = SourceLots(lines);
+    const auto capacity = [&](int lot) { return lots[lot].capacity; };
     const auto fits = [&](int line, int lot) {
-      return lines[line].lot.empty() ? !IsExpired(*lots[lot], tx_.now())
-                                     : lines[line].lot == lots[lot]->lot();
+      return lines[line].lot.empty() ? !IsExpired(*lots[lot].label, tx_.now())
+                                     : lines[line].lot == lots[lot].id;
     };
     Matching matching(lots.size(), capacity, fits);
     for (int line = 0; line < std::ssize(lines); ++line) {
@@ -177,7 +209,7 @@ class TransferEdit {
     }
     const Matching::Amounts by_lot = matching.Taken();
     for (size_t lot = 0; lot < lots.size(); ++lot) {
-      if (by_lot[lot] > 0) taken.push_back({sku, {}, lots[lot]->lot(), by_lot[lot]});
+      if (by_lot[lot] > 0) taken.push_back({sku, {}, lots[lot].id, by_lot[lot]});
     }
     return shortages;
   }
@@ -186,14 +218,14 @@ class TransferEdit {
     if (step == TransferStep::STEP_RECEIVE) {
       line.set_received(line.received() + quantity);
       tx_.Post(stored::FLOW_KIND_TRANSFER_RECEIVE, Destination(line),
-               {.free = quantity, .incoming = -quantity});
+               {{kFree, quantity}, {kIncoming, -quantity}});
     } else if (step == TransferStep::STEP_WRITE_OFF) {
       line.set_lost(line.lost() + quantity);
-      tx_.Post(stored::FLOW_KIND_TRANSFER_WRITE_OFF, Destination(line), {.incoming = -quantity});
+      tx_.Post(stored::FLOW_KIND_TRANSFER_WRITE_OFF, Destination(line), {{kIncoming, -quantity}});
     } else {
       line.set_returned(line.returned() + quantity);
-      tx_.Post(stored::FLOW_KIND_TRANSFER_RETURN, Destination(line), {.incoming = -quantity});
-      tx_.Post(stored::FLOW_KIND_TRANSFER_RETURN, Source(line), {.free = quantity});
+      tx_.Post(stored::FLOW_KIND_TRANSFER_RETURN, Destination(line), {{kIncoming, -quantity}});
+      tx_.Post(stored::FLOW_KIND_TRANSFER_RETURN, Source(line), {{kFree, quantity}});
     }
   }
 

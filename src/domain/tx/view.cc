@@ -3,29 +3,34 @@
 namespace inventoryd {
 namespace {
 
-// Estimates of heap use, slack in the tables included.
-constexpr size_t kCounterBytes = 200;
-constexpr size_t kRecordBytes = 200;
-constexpr size_t kParsedPerStoredByte = 8;
+// Estimates of heap use.
+constexpr size_t kParsedRecordBytes = 250;
+constexpr size_t kParsedPerStoredByte = 4;
 
 }  // namespace
 
-const SeenCounter* View::FindCounter(std::string_view key) const {
-  const auto found = counters_.find(key);
-  return found == counters_.end() ? nullptr : &found->second;
+Counter WholeOf(std::string_view key, std::span<const Counter> buckets) {
+  Counter whole{};
+  for (const Counter& bucket : buckets) whole += bucket;
+  if (KindOf(key) == KeyKind::kLevel) {
+    for (const Slot fact : kFacts) whole[fact] = buckets.front()[fact];
+  }
+  return Arrived(whole);
 }
+
+const SeenCounter* View::FindCounter(std::string_view key) const { return counters_.Find(key); }
 
 const SeenRecord* View::FindRecord(std::string_view key) const {
   static constexpr SeenRecord kAbsent;
   if (IsCatalog(key)) {
-    if (const auto found = catalog_.find(key); found != catalog_.end()) return &found->second.seen;
+    if (const CatalogRecord* found = catalog_.Find(key)) return &found->seen;
   }
   if (const auto found = passing_.find(key); found != passing_.end()) return &found->second;
   return known_absent && known_absent(key) ? &kAbsent : nullptr;
 }
 
 void View::SetCounter(std::string_view key, const SeenCounter& counter) {
-  if (counters_.insert_or_assign(key, counter).second) kept_bytes_ += kCounterBytes + key.size();
+  counters_.Put(key, counter);
 }
 
 void View::SetRecord(std::string_view key, std::optional<std::string_view> bytes,
@@ -37,38 +42,34 @@ void View::SetRecord(std::string_view key, std::optional<std::string_view> bytes
   }
   std::unique_ptr<Message> owned(IsCatalog(key) ? PrototypeOf(key).New() : nullptr);
   Message* message = owned ? owned.get() : PrototypeOf(key).New(&passing_arena_);
-  origin.damaged = !message->ParseFromArray(bytes->data(), static_cast<int>(bytes->size()));
+  origin.damaged = !ParseWhole(*bytes, *message);
   origin.message = origin.damaged ? nullptr : message;
   if (owned && !origin.damaged) {
-    kept_bytes_ += kRecordBytes + key.size() + bytes->size() * kParsedPerStoredByte;
-    catalog_.emplace(key, CatalogRecord{origin, std::move(owned)});
+    catalog_.Put(key, {origin, std::move(owned)},
+                 kParsedRecordBytes + bytes->size() * kParsedPerStoredByte);
   } else {
     passing_.emplace(key, origin);
   }
 }
 
 void View::SetInRedis(std::string_view key) {
-  if (const auto found = catalog_.find(key); found != catalog_.end()) {
-    found->second.seen.in_redis = true;
-  }
+  if (CatalogRecord* found = catalog_.Find(key)) found->seen.in_redis = true;
 }
 
 void View::Forget(std::string_view key) {
   if (IsCounter(key)) {
-    counters_.erase(key);
+    counters_.Erase(key);
     return;
   }
-  if (IsCatalog(key)) catalog_.erase(key);
+  if (IsCatalog(key)) catalog_.Erase(key);
   passing_.erase(key);
 }
 
 void View::Trim(size_t max_bytes) {
   passing_.clear();
   passing_arena_.Reset();
-  if (kept_bytes_ < max_bytes) return;
-  counters_.clear();
-  catalog_.clear();
-  kept_bytes_ = 0;
+  counters_.Trim(max_bytes / 3 * 2);
+  catalog_.Trim(max_bytes / 3);
 }
 
 }  // namespace inventoryd

@@ -3,10 +3,16 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 
+#include "domain/tx/cache.h"
 #include "domain/tx/keys.h"
+#include "domain/tx/quantities.h"
 
 namespace inventoryd {
+
+// From a counter's buckets, as their units see them.
+Counter WholeOf(std::string_view key, std::span<const Counter> buckets);
 
 struct SeenCounter {
   Counter value{};
@@ -33,7 +39,7 @@ class View {
   void SetInRedis(std::string_view key);
   void Forget(std::string_view key);
 
-  // Keeps only counters and catalog records, and those only while they weigh under `max_bytes`.
+  // Keeps only counters and catalog records, and of those the warmest within `max_bytes`.
   void Trim(size_t max_bytes);
   void Clear() { Trim(0); }
 
@@ -46,9 +52,8 @@ class View {
     std::unique_ptr<Message> owned;
   };
 
-  TextMap<SeenCounter> counters_;
-  TextMap<CatalogRecord> catalog_;
-  size_t kept_bytes_ = 0;
+  Cache<SeenCounter> counters_;
+  Cache<CatalogRecord> catalog_;
   TextMap<SeenRecord> passing_;
   Arena passing_arena_;
 };

@@ -11,18 +11,24 @@ constexpr std::chrono::milliseconds kPollPause(50);
 constexpr std::chrono::seconds kDropDelay(1);
 constexpr size_t kClockSamples = 32;
 
+// A fallback must flush the backlog first, so it holds no more than takes a second to flush.
+int64_t BacklogBound(int64_t most, int64_t flush_rate) {
+  constexpr int64_t kLeast = 2'000;
+  return flush_rate == 0 ? most : std::min(most, std::max(flush_rate, kLeast));
+}
+
 int64_t SteadyMicros(Steady::time_point time) {
   return std::chrono::duration_cast<std::chrono::microseconds>(time.time_since_epoch()).count();
 }
 
 }  // namespace
 
-Monitor::Monitor(Journal& journal, Tables& tables, Alerts& alerts, const Options& options)
-    : journal_(journal),
-      tables_(tables),
+Monitor::Monitor(const Database& database, Alerts& alerts, const Options& options)
+    : database_(database),
       options_(options),
       health_(alerts),
-      owes_grace_(options.starts_after_outage) {
+      owes_grace_(options.starts_after_outage),
+      backlog_bound_(options.max_backlog) {
   history_.emplace_back(Steady::now(), std::make_shared<StoreState>(StoreState{.units = {{}}}));
   Refresh();
   poller_.emplace(kPollPause, [this](const std::stop_token&) { Refresh(); });
@@ -32,7 +38,7 @@ void Monitor::Poll() {
   std::array<int64_t, kMaxUnits> appended{};
   std::ranges::copy(appended_, appended.begin());
   const Steady::time_point asked = Steady::now();
-  const auto state = std::make_shared<const StoreState>(journal_.Poll());
+  const auto state = std::make_shared<const StoreState>(database_.journal->Poll());
   const bool is_new_term = state->term() != term_;
   if (owes_grace_ || is_new_term) NotePrimary(*state);
   // Each sample is late by its way to the server, so the least is the best.
@@ -49,6 +55,7 @@ void Monitor::Poll() {
   history_.emplace_back(asked, state);
   while (history_.size() > 1 && history_[1].first < asked - kDropDelay) history_.pop_front();
   units_ = static_cast<int>(state->units.size());
+  backlog_bound_ = BacklogBound(options_.max_backlog, state->flush_rate);
   up_ = true;
   health_.Judge(*state, Fullness() >= 1, Steady::now());
   polled_.notify_all();
@@ -58,7 +65,7 @@ void Monitor::NotePrimary(const StoreState& state) {
   spdlog::info("MySQL's primary is {}", state.primary);
   if (owes_grace_ || term_ != 0) {
     ++outages_;
-    tables_.StartGrace(options_.outage_grace);
+    database_.deadlines->StartGrace(options_.outage_grace);
     spdlog::info("after the outage, older holds are not swept for {} s",
                  options_.outage_grace.count());
   }
@@ -94,7 +101,7 @@ int64_t Monitor::Droppable(int unit) const {
 
 double Monitor::FullnessOf(int unit) const {
   return static_cast<double>((appended_[unit] + backlog_base_[unit]) * units_) /
-         static_cast<double>(options_.max_backlog);
+         static_cast<double>(backlog_bound_);
 }
 
 double Monitor::Fullness() const {

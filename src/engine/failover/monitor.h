@@ -5,8 +5,7 @@
 
 #include "engine/failover/health.h"
 #include "engine/signals.h"
-#include "store/journal.h"
-#include "store/tables.h"
+#include "store/database.h"
 #include "util/periodic.h"
 
 namespace inventoryd {
@@ -19,7 +18,7 @@ class Monitor {
     std::chrono::seconds outage_grace{30};
     bool starts_after_outage = false;
   };
-  Monitor(Journal& journal, Tables& tables, Alerts& alerts, const Options& options);
+  Monitor(const Database& database, Alerts& alerts, const Options& options);
 
   // Polls now.
   void Refresh();
@@ -48,8 +47,7 @@ class Monitor {
   void NotePrimary(const StoreState& state);
   double FullnessOf(int unit) const;
 
-  Journal& journal_;
-  Tables& tables_;
+  const Database& database_;
   const Options options_;
 
   Health health_;
@@ -62,6 +60,7 @@ class Monitor {
   std::atomic<bool> up_ = false;
   std::atomic<int64_t> outages_ = 0;
   std::atomic<int> units_ = 1;
+  std::atomic<int64_t> backlog_bound_;
   std::atomic<int64_t> clock_offset_ = 0;
   // Backlog is `appended_` plus `backlog_base_`, so that it rises between polls too.
   std::array<std::atomic<int64_t>, kMaxUnits> appended_{};

@@ -23,7 +23,7 @@ void Warden::NoteFailure(const RedisError& error) {
 
 void Warden::Seal(const Position& epoch, const RedisError& cause) {
   NoteFailure(cause);
-  context_.journal.Seal(unit_, epoch, Breaker::kFirstWait);
+  context_.database.journal->Seal(unit_, epoch, Breaker::kFirstWait);
 }
 
 void Warden::TryToOpen(const StoreState::Unit& state) {
@@ -39,9 +39,10 @@ void Warden::TryToOpen(const StoreState::Unit& state) {
   }
   const auto veto_left = state.veto_until - context_.monitor.Now();
   if (distrusts_redis()) {
-    if (veto_left < kRenewVetoBelow) context_.journal.Seal(unit_, state.head.epoch, kVeto);
+    if (veto_left < kRenewVetoBelow)
+      context_.database.journal->Seal(unit_, state.head.epoch, kVeto);
   } else if (veto_left.count() <= 0) {
-    context_.tables.Open(unit_, later_epoch);
+    context_.database.tables->Open(unit_, later_epoch);
   }
 }
 
@@ -50,7 +51,7 @@ void Warden::Patrol() {
   try {
     if (unit_ >= std::ssize(state->units)) {
       if (std::exchange(retired_, true)) return;
-      const Head head = context_.journal.ReadHead(unit_);
+      const Head head = context_.database.journal->ReadHead(unit_);
       if (head.sealed) probe_->Discard(head.epoch.number);
       return;
     }

@@ -24,7 +24,7 @@ class Warden {
   void NoteFailure(const RedisError& error);
   void TryToOpen(const StoreState::Unit& state);
 
-  const EngineContext context_;
+  const EngineContext& context_;
   const int unit_;
   const std::unique_ptr<LiveStore> probe_;
   std::optional<bool> was_sealed_;

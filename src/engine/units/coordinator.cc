@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/lane.h"
-#include "engine/plan.h"
+#include "engine/mysql_path.h"
+#include "engine/units/units.h"
 
 namespace inventoryd {
 namespace {
@@ -12,9 +12,12 @@ constexpr int kSurveyLines = 8'000;
 // Two daemons could pass the last items to and fro for ever; MySQL's locks end that.
 constexpr int kMaxBorrowAttempts = 8;
 
-void RunRest(Tx& tx, const Job& job) {
+constexpr Scope kSummed{.summed = true};
+
+void RunRest(Tx& tx, Job& job) {
+  Arena* arena = job.ArenaForRun();
   for (Operation* operation : job.rest()) {
-    RunOperation(tx, *operation, job.call->arena, job.call->actor);
+    RunOperation(tx, *operation, arena, job.call->actor);
     tx.Commit();
   }
 }
@@ -22,11 +25,12 @@ void RunRest(Tx& tx, const Job& job) {
 // Sets `planned` past the job's leading operations that write nothing. Returns whether any of them
 // found a counter short.
 bool PlanAnswers(Job& job, const View& view, const Survey& survey, Time now) {
-  Tx tx(view, now, {});
+  Tx tx(view, now, kSummed);
   bool found_short = false;
   job.planned = job.next;
+  Arena* arena = job.ArenaForRun();
   for (Operation* operation : job.rest()) {
-    RunOperation(tx, *operation, job.call->arena, job.call->actor);
+    RunOperation(tx, *operation, arena, job.call->actor);
     const auto is_torn = [&](const CounterUse& use) { return survey.IsTorn(use.key); };
     if (tx.has_staged_writes() || tx.findings().needs_all_units || !tx.missing().empty() ||
         (operation->Peeks() && std::ranges::any_of(tx.counters(), is_torn))) {
@@ -38,19 +42,10 @@ bool PlanAnswers(Job& job, const View& view, const Survey& survey, Time now) {
   return found_short;
 }
 
-void FinishPlanned(Round& round) {
-  std::erase_if(round, [](Job& job) {
-    if (job.planned > job.next) job.borrow_attempts = 0;
-    job.next = job.planned;
-    if (job.done()) job.Finish();
-    return job.done();
-  });
-}
-
 }  // namespace
 
-Coordinator::Coordinator(const EngineContext& context)
-    : context_(context), thread_([this] { Work(); }) {}
+Coordinator::Coordinator(const EngineContext& context, BucketHints& hints, bool rebalances)
+    : context_(context), hints_(hints), rebalances_(rebalances), thread_([this] { Work(); }) {}
 
 void Coordinator::Stop() {
   queue_.Close();
@@ -68,7 +63,7 @@ void Coordinator::Work() {
       job.borrowed = false;
       if (job.units != units) {
         if (!std::exchange(strays, true)) context_.monitor.Refresh();
-        context_.dispatcher.Route(std::move(job), context_.monitor.units());
+        context_.units.Route(std::move(job), context_.monitor.units());
       } else if (job.obstacle == Job::Obstacle::kAllUnits ||
                  job.borrow_attempts >= kMaxBorrowAttempts) {
         sealed.push_back(std::move(job));
@@ -78,29 +73,28 @@ void Coordinator::Work() {
     }
     RunOnSurvey(surveyed, units);
     if (!context_.monitor.mysql_up()) {
-      GiveUpOrPause(surveyed, MysqlError(std::string(kMysqlDown)), context_.monitor);
+      GiveUpOrPause(surveyed, MysqlError(std::string(kMysqlDown)), context_.monitor.mysql_up());
     }
     queue_.PushFront(std::move(surveyed));
-    if (!sealed.empty()) RunOnAllUnits(sealed);
+    if (!sealed.empty()) RunSealed(sealed);
     queue_.PushFront(std::move(sealed));
   }
 }
 
-void Coordinator::RunOnAllUnits(Round& round) {
+void Coordinator::RunSealed(Round& round) {
   try {
-    const std::unique_ptr<SealedTx> sealed = context_.tables.LockAllUnits();
-    RunSealed(round, *sealed, context_.monitor.Now(), {}, context_.hints);
+    if (!RunOnAllUnits(round, context_.database.tables->LockAllUnits(), context_)) return;
   } catch (const MysqlError& error) {
-    return GiveUpOrPause(round, error, context_.monitor);
+    return GiveUpOrPause(round, error, context_.monitor.mysql_up());
   }
   context_.monitor.Refresh();
   FinishPlanned(round);
 }
 
 void Coordinator::RunOnSurvey(Round& round, int units) {
-  const std::vector<Key> running_low = context_.hints.TakeRunningLow();
+  const std::vector<Key> running_low = rebalances_ ? hints_.TakeRunningLow() : std::vector<Key>();
   if (units == 1 || (round.empty() && running_low.empty())) return;
-  Survey survey(context_.dispatcher, units);
+  Survey survey(context_.lanes, units);
   if (Explore(round, survey, running_low) && Answer(round, survey)) {
     Borrow(round, survey, running_low);
   } else {
@@ -111,25 +105,26 @@ void Coordinator::RunOnSurvey(Round& round, int units) {
 
 // Reads what the operations ask for, until they ask for nothing more.
 bool Coordinator::Explore(Round& round, Survey& survey, std::span<const Key> running_low) {
+  View view;
   Survey::Wanted wanted;
-  for (const Key& level : running_low) wanted[level];
-  while (true) {
-    View view;
-    survey.Fill(view);
+  const std::vector<Key> overlooked = std::exchange(overlooked_, {});
+  const auto run = [&](Tx& together) {
+    for (const Key& level : running_low) together.Want(level);
+    for (const Key& counter : overlooked) together.Want(counter);
+    for (const Key& key : together.missing()) wanted[key];
     // Together, the jobs reach levels that none of them would reach alone.
-    Tx together(view, context_.monitor.Now(), {});
-    for (const Job& job : round) {
+    for (Job& job : round) {
       const size_t known = together.missing().size();
       RunRest(together, job);
       for (const Key& key : std::span(together.missing()).subspan(known)) wanted[key] = job.unit;
     }
-    for (const Key& key : std::exchange(overlooked_, {})) {
-      if (view.FindCounter(key) == nullptr) wanted[key];
-    }
-    if (wanted.empty()) return true;
-    if (!survey.Read(wanted)) return false;
-    wanted.clear();
-  }
+  };
+  const auto read = [&](std::span<const Key> /*missing*/) {
+    if (!survey.Read(std::exchange(wanted, {}))) return false;
+    survey.Fill(view);
+    return true;
+  };
+  return RunUntilLoaded(view, context_.monitor.Now(), kSummed, run, read) != nullptr;
 }
 
 bool Coordinator::Answer(Round& round, Survey& survey) {
@@ -148,8 +143,8 @@ bool Coordinator::Answer(Round& round, Survey& survey) {
     for (Job* job : refused) PlanAnswers(*job, bounds, survey, now);
   }
   for (const auto& [key, buckets] : survey.counters()) {
-    if (KindOf(key) == KeyKind::kLevel && Survey::Total(buckets)[kFree] <= 0) {
-      context_.hints.MarkEmpty(key);
+    if (KindOf(key) == KeyKind::kLevel && WholeOf(key, buckets)[kFree] <= 0) {
+      hints_.MarkEmpty(key);
     }
   }
   FinishPlanned(round);
@@ -166,10 +161,10 @@ void Coordinator::Borrow(Round& round, const Survey& survey, std::span<const Key
   first_unit_ = (first_unit_ + 1) % units;
   for (int step = 0; step < units; ++step) {
     const int unit = (first_unit_ + step) % units;
-    Tx tx(left, context_.monitor.Now(), {});
+    Tx tx(left, context_.monitor.Now(), kSummed);
     Round writers;
     for (Job& job : ready[unit]) {
-      RunOperation(tx, *job.rest()[0], job.call->arena, job.call->actor);
+      RunOperation(tx, *job.rest()[0], job.ArenaForRun(), job.call->actor);
       const bool writes = tx.has_staged_writes();
       if (tx.findings().needs_all_units) job.obstacle = Job::Obstacle::kAllUnits;
       if (writes) RunRest(tx, job);
@@ -213,7 +208,7 @@ void Coordinator::Move(const MovePlan& plan, const Survey& survey, std::vector<R
       amount_of(lends[move.from], key, line.supply).wanted += move.amount;
     }
   }
-  UnitCalls lending(context_.dispatcher, units);
+  UnitCalls lending(context_.lanes, units);
   for (int unit = 0; unit < units; ++unit) {
     if (!lends[unit].amounts.empty()) lending.Send(unit, &lends[unit]);
   }
@@ -232,7 +227,7 @@ void Coordinator::Move(const MovePlan& plan, const Survey& survey, std::vector<R
     }
   }
   // An empty credit goes too: waiting for it keeps the next survey from counting promised stock.
-  UnitCalls crediting(context_.dispatcher, units);
+  UnitCalls crediting(context_.lanes, units);
   for (int unit = 0; unit < units; ++unit) {
     if (credits[unit].amounts.empty() && ready[unit].empty()) continue;
     crediting.Send(unit, &credits[unit], std::move(ready[unit]));

@@ -3,6 +3,7 @@
 // to its lane. What borrowing cannot settle runs as one MySQL transaction over all units.
 #pragma once
 
+#include "engine/units/bucket_hints.h"
 #include "engine/units/move_plan.h"
 #include "engine/units/survey.h"
 
@@ -11,7 +12,7 @@ namespace inventoryd {
 // Thread-safe. The lanes must outlive it.
 class Coordinator {
  public:
-  explicit Coordinator(const EngineContext& context);
+  Coordinator(const EngineContext& context, BucketHints& hints, bool rebalances);
   ~Coordinator() { Stop(); }
 
   // Finishes the queued jobs.
@@ -21,14 +22,16 @@ class Coordinator {
  private:
   void Work();
   // Each of these leaves in `round` the jobs that need another round.
-  void RunOnAllUnits(Round& round);
+  void RunSealed(Round& round);
   void RunOnSurvey(Round& round, int units);
   bool Explore(Round& round, Survey& survey, std::span<const Key> running_low);
   bool Answer(Round& round, Survey& survey);
   void Borrow(Round& round, const Survey& survey, std::span<const Key> running_low);
   void Move(const MovePlan& plan, const Survey& survey, std::vector<Round> ready);
 
-  const EngineContext context_;
+  const EngineContext& context_;
+  BucketHints& hints_;
+  const bool rebalances_;
   JobQueue queue_;
   int first_unit_ = 0;
   std::vector<Key> overlooked_;  // Counters that the last round turned out to need.

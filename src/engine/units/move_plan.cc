@@ -20,7 +20,8 @@ MovePlan::Line& MovePlan::LineOf(const Key& key, int64_t supply) {
   const auto [place, is_new] = lines_.try_emplace(key);
   Line& line = place->second;
   if (!is_new) return line;
-  for (const Counter& bucket : buckets_.at(key)) line.has.push_back(bucket[kFree] - bucket[kLien]);
+  for (const Counter& bucket : buckets_.at(key))
+    line.has.push_back(bucket[kFree] - bucket[kOthers]);
   line.supply = supply;
   line.has[UnitOf(key, static_cast<int>(line.has.size()))] += supply;
   line.promised.resize(line.has.size());
@@ -50,7 +51,7 @@ MovePlan::Result MovePlan::Provide(int unit, const Tx& tx) {
   std::vector<std::pair<Line*, Line>> changed;
   for (const CounterUse& use : tx.counters()) {
     const int64_t need = use.low[kFree] + use.supply;
-    if (need <= 0 || KindOf(use.key) == KeyKind::kSkuTotal) continue;
+    if (need <= 0 || KindOf(use.key) == KeyKind::kTotals) continue;
     Line& original = LineOf(use.key, use.supply);
     Line line = original;
     const bool borrows = line.has[unit] < need;

@@ -14,29 +14,22 @@ void UnitCalls::Send(int unit, Request request, Round followers) {
                                           .units = units_,
                                           .lines = 1,
                                           .arrived = Steady::now()});
-  dispatcher_.ToLane(std::move(followers));
+  JobQueue& queue = lanes_.QueueFor(followers.front());
+  queue.PushFront(std::move(followers));
 }
 
 bool UnitCalls::Wait(int unit) { return !calls_[unit] || calls_[unit]->Wait(); }
 
-Counter Survey::Total(std::span<const Counter> buckets) {
-  Counter total{};
-  for (const Counter& bucket : buckets) total += bucket;
-  return Arrived(total);
-}
-
 bool Survey::Read(const Wanted& wanted) {
   std::vector<PeekRequest> peeks(units_);
   for (const auto& [key, home] : wanted) {
-    if (KindOf(key) == KeyKind::kSkuTotal) {
-      counters_[key].resize(units_);  // The home unit checks the limit when the operation runs.
-    } else if (IsCounter(key)) {
+    if (IsCounter(key)) {
       for (PeekRequest& peek : peeks) peek.keys.push_back(key);
     } else {
       peeks[home].keys.push_back(key);
     }
   }
-  UnitCalls calls(dispatcher_, units_);
+  UnitCalls calls(lanes_, units_);
   for (int unit = 0; unit < units_; ++unit) {
     if (!peeks[unit].keys.empty()) calls.Send(unit, &peeks[unit]);
   }
@@ -66,7 +59,7 @@ bool Survey::Confirm() {
   for (const auto& [key, record] : records_) {
     if (!IsCatalog(key)) wanted[key] = record.unit;  // The catalog is fixed within a generation.
   }
-  Survey again(dispatcher_, units_);
+  Survey again(lanes_, units_);
   again.generation_ = generation_;
   if (!again.Read(wanted)) return false;
   for (const auto& [key, buckets] : again.counters_) {
@@ -82,7 +75,7 @@ bool Survey::Confirm() {
 
 void Survey::Fill(View& view) const {
   for (const auto& [key, buckets] : counters_) {
-    Counter total = Total(buckets);
+    Counter total = WholeOf(key, buckets);
     if (const auto gained = gained_.find(key); gained != gained_.end())
       total[kFree] += gained->second;
     view.SetCounter(key, {total});
@@ -94,7 +87,12 @@ void Survey::Fill(View& view) const {
 
 bool Survey::IsTorn(const Key& counter) const {
   const auto found = counters_.find(counter);
-  return found != counters_.end() && Total(found->second)[kFree] < 0 &&
+  if (found == counters_.end()) return false;
+  const Counter whole = WholeOf(counter, found->second);
+  if (KindOf(counter) == KeyKind::kTotals) {
+    return whole[kInexact] == 0 && std::min(whole[kFree], whole[kOffered]) < 0;
+  }
+  return whole[kFree] < 0 &&
          std::ranges::none_of(found->second, [](const Counter& it) { return it[kFree] < 0; });
 }
 

@@ -8,21 +8,21 @@ namespace inventoryd {
 // At most one internal operation for each unit, running side by side.
 class UnitCalls {
  public:
-  UnitCalls(Dispatcher& dispatcher, int units) : dispatcher_(dispatcher), units_(units) {}
+  UnitCalls(Lanes& lanes, int units) : lanes_(lanes), units_(units) {}
   // `followers` run right after it.
   void Send(int unit, Request request, Round followers = {});
   // Call it for every unit before this object ends. False if its operation failed.
   bool Wait(int unit);
 
  private:
-  Dispatcher& dispatcher_;
+  Lanes& lanes_;
   const int units_;
   std::array<std::unique_ptr<BlockingCall>, kMaxUnits> calls_;
 };
 
 class Survey {
  public:
-  Survey(Dispatcher& dispatcher, int units) : dispatcher_(dispatcher), units_(units) {}
+  Survey(Lanes& lanes, int units) : lanes_(lanes), units_(units) {}
 
   // Reads counters in every unit, and each record in the unit given with it. False if a unit failed
   // or a transaction over all units came between; the survey is then useless.
@@ -43,15 +43,13 @@ class Survey {
   // A total below zero that no bucket explains: a sale was seen, but not the receipt before it.
   bool IsTorn(const Key& counter) const;
 
-  static Counter Total(std::span<const Counter> buckets);
-
  private:
   struct Record {
     int unit;
     PeekRequest::Found found;
   };
 
-  Dispatcher& dispatcher_;
+  Lanes& lanes_;
   const int units_;
   std::optional<int64_t> generation_;
   TextMap<std::vector<Counter>> counters_;

@@ -13,7 +13,7 @@
 namespace inventoryd {
 namespace {
 
-constexpr size_t kMaxPrepared = 16;
+constexpr size_t kMaxPrepared = 48;
 
 // Under EVENTUAL, the default before MySQL 8.4, a group's new primary answers before it has applied
 // its backlog. MariaDB skips the comment.

@@ -25,7 +25,8 @@ class Row {
   bool IsNull() const { return *values_ == nullptr; }
   std::string_view Text();
   int64_t Int();
-  // For a column selected as Micros(...).
+  int Small() { return static_cast<int>(Int()); }
+  // For a column selected as MicrosOf{...}.
   Time When() { return FromMicros(Int()); }
 
  private:

@@ -38,23 +38,30 @@ void Upsert::WriteStatement(Sql& sql, std::span<const size_t> sent, size_t rows,
   separator = " ON DUPLICATE KEY UPDATE ";
   for (const Column& column : columns_) {
     if (column.role == Column::kFixed) continue;
-    sql << std::exchange(separator, ",") << column.name << "=VALUES(" << column.name << ")";
+    sql << std::exchange(separator, ",") << column.name << "=";
+    if (column.role != Column::kChanging) {
+      sql << (column.role == Column::kFalling ? "LEAST(" : "GREATEST(") << column.name << ",";
+    }
+    sql << "VALUES(" << column.name << (column.role == Column::kChanging ? ")" : "))");
   }
 }
 
-void Upsert::Send(Sql& sql) const {
+void Upsert::Send(Sql& sql, size_t part, size_t parts) const {
   const size_t width = columns_.size();
+  const size_t first = size() * part / parts;
+  const auto cells =
+      std::span(cells_).subspan(first * width, (size() * (part + 1) / parts - first) * width);
   std::vector<size_t> sent;
   for (size_t column = 0; column < width; ++column) {
     bool needed = !columns_[column].has_default;
-    for (size_t at = column; at < cells_.size() && !needed; at += width) {
-      needed = !IsDefault(cells_[at]);
+    for (size_t at = column; at < cells.size() && !needed; at += width) {
+      needed = !IsDefault(cells[at]);
     }
     if (needed) sent.push_back(column);
   }
   std::array<Sql, 2> statements{Sql(sql.connection()), Sql(sql.connection())};
   std::vector<const Cell*> values;
-  for (std::span<const Cell> rest(cells_); !rest.empty();) {
+  for (std::span<const Cell> rest = cells; !rest.empty();) {
     const size_t run = rest.size() >= kLongRun * width ? kLongRun : kShortRun;
     values.clear();
     size_t rows = 0;

@@ -1,4 +1,5 @@
-// Multi-row upserts. Their values are absolute, so writing them twice changes nothing.
+// Multi-row upserts. Their values are absolute, so writing them twice changes nothing. With only
+// fixed columns they are plain inserts, for rows that must not exist yet.
 #pragma once
 
 #include "mysql/client/connection.h"
@@ -12,6 +13,8 @@ struct Column {
   enum Role {
     kFixed,     // Set when the row is created.
     kChanging,  // Set each time.
+    kFalling,   // Keeps the lesser value.
+    kRising,    // Keeps the greater value.
   };
   const char* name;
   Role role = kChanging;
@@ -27,8 +30,13 @@ class Upsert {
   void Reserve(size_t rows) { cells_.reserve(rows * columns_.size()); }
   // One cell for each column. What they point to must live until Send.
   void Add(std::initializer_list<Cell> row) { cells_.insert(cells_.end(), row); }
-  // Runs `sql` whenever it is large, and may leave statements in it.
-  void Send(Sql& sql) const;
+  // The same, a cell at a time.
+  void AddCell(const Cell& cell) { cells_.push_back(cell); }
+  Cell& At(size_t row, size_t column) { return cells_[row * columns_.size() + column]; }
+  size_t size() const { return cells_.size() / columns_.size(); }
+  // Runs `sql` whenever it is large, and may leave statements in it. Sends the `part`th of `parts`
+  // equal shares of the rows.
+  void Send(Sql& sql, size_t part = 0, size_t parts = 1) const;
 
  private:
   // Writes one statement for `rows` rows. `write` puts in each value or its placeholder.

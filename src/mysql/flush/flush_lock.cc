@@ -1,31 +1,23 @@
 #include "mysql/flush/flush_lock.h"
 
-#include <fmt/format.h>
-
-#include <deque>
-
-#include "mysql/flush/early_holds.h"
+#include "mysql/journal/heads.h"
+#include "mysql/upgrade/format.h"
 
 namespace inventoryd {
 namespace {
 
-// One step keeps the lock for some tenths of a second.
-constexpr int64_t kStepWeight = 14'000;
-constexpr int64_t kStepBytes = 4'000'000;
-constexpr int kStepEntries = 2'000;
-
-// From here on, a second connection gains more than its commit costs.
-constexpr int64_t kEarlyHoldsWeight = 4'000;
+constexpr size_t kKnownRowBytes = 96 << 20;
 
 }  // namespace
 
-FlushLock::FlushLock(MysqlPool& pool, Wait wait, int unit) : pool_(pool), connection_(pool.Take()) {
+FlushLock::FlushLock(MysqlSite& site, Wait wait, int unit)
+    : site_(site), turn_(site.writing.turnstile), connection_(site.pool.Take()) {
   Sql sql(*connection_);
-  sql << kImpatient << "BEGIN;SELECT last_flow_id, " << MicrosOf{"log_time"}
-      << ", sealed_writes FROM flush_state WHERE id=1 FOR UPDATE"
+  TableEnds::SelectColumns(sql << kImpatient << "BEGIN;SELECT ");
+  sql << ",sealed_writes FROM flush_state WHERE id=1 FOR UPDATE"
       << (wait == Wait::kNo ? " SKIP LOCKED" : "") << [&](Row& row) {
            held_ = true;
-           log_end_ = {row.Int(), row.When()};
+           ends_ = TableEnds::Of(row);
            sealed_writes_ = row.Int();
          };
   if (unit == kAllUnits) {
@@ -35,9 +27,21 @@ FlushLock::FlushLock(MysqlPool& pool, Wait wait, int unit) : pool_(pool), connec
   } else if (unit != kNoUnit) {
     sql << "SELECT 1 FROM journal_head WHERE unit=" << unit << " FOR UPDATE" << [](Row&) {};
   }
+  RequireFormat(sql);
   SelectHeads(sql, heads_);
   sql.Run();
   RequireHeads(heads_);
+  if (!held_) return;
+
+  // A side writer writes only unflushed entries. These wait for one that is still committing.
+  if (std::ranges::any_of(heads_, [](const Head& it) { return it.unflushed > 0; })) {
+    sql << "DELETE FROM flow WHERE flow_id>" << ends_.flow_id
+        << ";DELETE FROM reservation WHERE serial>" << ends_.serial << " AND first_flow>"
+        << ends_.flow_id;
+    found_leftovers_ = sql.Run() > 0;
+  }
+  if (std::exchange(site.writing.rows_as_of, std::nullopt) != ends_.writer) rows() = {};
+  rows().Trim(kKnownRowBytes);
 }
 
 FlushLock::~FlushLock() {
@@ -48,109 +52,17 @@ FlushLock::~FlushLock() {
   }
 }
 
+void FlushLock::Write(TableWriter& writer, Sql& sql) {
+  site_.old_skus.Convert(writer.keys());
+  ends_ = writer.Write(sql);
+  wrote_ = true;
+}
+
 void FlushLock::Commit(Sql& sql) {
   finished_ = true;
+  if (wrote_) ends_.Store(sql) << ";";
   (sql << "COMMIT;" << kPatient).Run();
-}
-
-// In order of arrival, so that stock which moved between units is received before it is sold.
-std::vector<FlushLock::Waiting> FlushLock::ChooseEntries() {
-  std::vector<std::deque<Waiting>> queues(heads_.size());
-  Sql sql(*connection_);
-  for (int unit = 0; unit < std::ssize(heads_); ++unit) {
-    const Head& head = heads_[unit];
-    if (head.checkpoint == head.last.number) continue;
-    sql << "SELECT number, weight, bytes, " << MicrosOf{"append_time"}
-        << " FROM journal WHERE unit=" << unit << " AND number BETWEEN " << head.checkpoint + 1
-        << " AND " << head.last.number << " ORDER BY number LIMIT " << kStepEntries
-        << [&queues, unit](Row& row) {
-             queues[unit].push_back({unit, row.Int(), row.Int(), row.Int(), row.When()});
-           };
-  }
-  sql.Run();
-  std::vector<Waiting> chosen;
-  for (int64_t weight = 0, bytes = 0;
-       weight < kStepWeight && bytes < kStepBytes && std::ssize(chosen) < kStepEntries;) {
-    const auto oldest = std::ranges::min_element(queues, {}, [&](const auto& queue) {
-      return queue.empty() || stuck_[queue.front().unit] ? Time::max() : queue.front().appended;
-    });
-    if (oldest->empty() || stuck_[oldest->front().unit]) break;
-    chosen.push_back(oldest->front());
-    oldest->pop_front();
-    weight += chosen.back().weight;
-    bytes += chosen.back().bytes;
-  }
-  return chosen;
-}
-
-FlushLock::Payloads FlushLock::ReadEntries(std::span<const Waiting> chosen, Arena& arena) {
-  std::vector<int64_t> last(heads_.size());
-  for (const Waiting& entry : chosen) last[entry.unit] = entry.number;
-  Payloads payloads;
-  Sql sql(*connection_);
-  for (int unit = 0; unit < std::ssize(heads_); ++unit) {
-    if (last[unit] == 0) continue;
-    sql << "SELECT number, payload FROM journal WHERE unit=" << unit << " AND number BETWEEN "
-        << heads_[unit].checkpoint + 1 << " AND " << last[unit] << [&, unit](Row& row) {
-             const int64_t number = row.Int();
-             auto* entry = New<stored::Entry>(&arena);
-             if (UnpackEntry(row.Text(), entry)) payloads[{unit, number}] = entry;
-           };
-  }
-  sql.Run();
-  return payloads;
-}
-
-Tables::Flushed FlushLock::FlushStep() {
-  Tables::Flushed flushed;
-  Arena arena;
-  std::vector<Change> changes;
-  std::vector<Head> after = heads_;
-  const auto stop = [&](int unit) {
-    stuck_.set(unit);
-    flushed.faults.push_back(
-        fmt::format("journal entry {} of unit {} is damaged or missing, so that unit cannot flush",
-                    after[unit].checkpoint + 1, unit));
-  };
-  // Another round if a damaged unit took up the whole step.
-  for (bool more = true; more && changes.empty();) {
-    const std::vector<Waiting> chosen = ChooseEntries();
-    const Payloads payloads = ReadEntries(chosen, arena);
-    more = !chosen.empty();
-    for (const Waiting& waiting : chosen) {
-      Head& head = after[waiting.unit];
-      if (stuck_[waiting.unit]) continue;
-      const auto payload = payloads.find({waiting.unit, head.checkpoint + 1});
-      if (payload == payloads.end()) {
-        stop(waiting.unit);
-        continue;
-      }
-      changes.push_back({payload->second, head.ScopeOf(waiting.unit)});
-      ++head.checkpoint;
-      head.unflushed -= waiting.weight;
-      flushed.weight += waiting.weight;
-    }
-  }
-  Sql sql(*connection_);
-  if (!changes.empty()) {
-    std::optional<EarlyHolds> holds;
-    if (flushed.weight >= kEarlyHoldsWeight) holds.emplace(pool_, changes, after, *connection_);
-    TableWriter writer(*connection_, heads_[0].units, log_end_, changes);
-    writer.Write(sql, holds ? Records::kAllButHolds : Records::kAll);
-    if (holds && !holds->Commit()) WriteRecords(sql, changes, Records::kHolds);
-    flushed.faults.insert(flushed.faults.end(), writer.faults().begin(), writer.faults().end());
-  }
-  for (int unit = 0; unit < std::ssize(heads_); ++unit) {
-    if (after[unit].checkpoint > heads_[unit].checkpoint) {
-      sql << "UPDATE flush_checkpoint SET number=" << after[unit].checkpoint << ",weight=weight+"
-          << heads_[unit].unflushed - after[unit].unflushed << " WHERE unit=" << unit << ";";
-    } else if (changes.empty() && !stuck_[unit] &&
-               after[unit].checkpoint < after[unit].last.number) {
-      stop(unit);
-    }
-  }
-  Commit(sql);
-  return flushed;
+  site_.writing.rows_as_of = ends_.writer;
 }
 
 }  // namespace inventoryd

@@ -1,8 +1,8 @@
 // A transaction that holds the right to write the tables.
 #pragma once
 
-#include "mysql/client/pool.h"
 #include "mysql/flush/table_writer.h"
+#include "mysql/site.h"
 
 namespace inventoryd {
 
@@ -14,7 +14,7 @@ class FlushLock {
   static constexpr int kNoUnit = -1;
   static constexpr int kAllUnits = -2;
 
-  FlushLock(MysqlPool& pool, Wait wait, int unit);
+  FlushLock(MysqlSite& site, Wait wait, int unit);
   ~FlushLock();
   FlushLock(const FlushLock&) = delete;
   FlushLock& operator=(const FlushLock&) = delete;
@@ -23,39 +23,35 @@ class FlushLock {
   bool held() const { return held_; }
   // Of the units in use, read under the lock.
   const std::vector<Head>& heads() const { return heads_; }
-  MysqlConnection& connection() { return *connection_; }
-  const LogEnd& log_end() const { return log_end_; }
+  const TableEnds& ends() const { return ends_; }
   int64_t sealed_writes() const { return sealed_writes_; }
+  // It has removed rows that a failed step left, so only this connection can write them again.
+  bool found_leftovers() const { return found_leftovers_; }
 
-  // Flushes the oldest entries and commits. A damaged entry stops only its own unit.
-  Tables::Flushed FlushStep();
-  // After FlushStep: whether the unit's next entry is damaged.
-  bool IsStuck(int unit) const { return stuck_[unit]; }
+  MysqlSite& site() { return site_; }
+  MysqlConnection& connection() { return *connection_; }
+  // What this daemon knows of the tables, kept for as long as nobody else has written them.
+  KnownRows& rows() { return site_.writing.rows; }
+  // For one writer at a time. Both may leave statements in `sql`.
+  TableWriter Writer(std::span<const Change> changes) {
+    return {rows(), heads_[0].units, ends_, changes};
+  }
+  void Write(TableWriter& writer, Sql& sql);
+
   // Runs what is left in `sql` first.
   void Commit(Sql& sql);
 
  private:
-  struct Waiting {
-    int unit;
-    int64_t number;
-    int64_t weight;
-    int64_t bytes;
-    Time appended;
-  };
-  // By unit and number; damaged ones are left out.
-  using Payloads = absl::flat_hash_map<std::pair<int, int64_t>, const stored::Entry*>;
-
-  std::vector<Waiting> ChooseEntries();
-  Payloads ReadEntries(std::span<const Waiting> chosen, Arena& arena);
-
-  MysqlPool& pool_;
+  MysqlSite& site_;
+  const std::lock_guard<Turnstile> turn_;
   MysqlPool::Lease connection_;
   bool held_ = false;
+  bool wrote_ = false;
   bool finished_ = false;
-  LogEnd log_end_;
+  bool found_leftovers_ = false;
+  TableEnds ends_;
   int64_t sealed_writes_ = 0;
   std::vector<Head> heads_;
-  std::bitset<kMaxUnits> stuck_;
 };
 
 }  // namespace inventoryd

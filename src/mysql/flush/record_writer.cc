@@ -1,131 +1,137 @@
 #include "mysql/flush/record_writer.h"
 
-#include <deque>
+#include <map>
 
-#include "mysql/client/upsert.h"
+#include "mysql/upgrade/format.h"
 
 namespace inventoryd {
 namespace {
 
-constexpr auto kReservationColumns = std::to_array<Column>({{"reservation_id", Column::kFixed},
-                                                            {"state"},
-                                                            {"order_id", Column::kFixed, true},
-                                                            {"buyer_id", Column::kFixed, true},
-                                                            {"create_time", Column::kFixed},
-                                                            {"expire_time"},
-                                                            {"record"}});
-constexpr auto kLotColumns =
-    std::to_array<Column>({{"sku", Column::kFixed}, {"lot"}, {"reservation_id", Column::kFixed}});
-constexpr auto kTransferColumns = std::to_array<Column>({{"transfer_id", Column::kFixed},
-                                                         {"state"},
-                                                         {"from_warehouse", Column::kFixed},
-                                                         {"to_warehouse", Column::kFixed},
-                                                         {"overdue_time"},
-                                                         {"record"}});
-constexpr auto kSkuColumns =
-    std::to_array<Column>({{"sku", Column::kFixed},
-                           {"safety_stock", Column::kChanging, true},
-                           {"low_stock_threshold", Column::kChanging, true},
-                           {"buyer_limit", Column::kChanging, true},
-                           {"campaign", Column::kChanging, true},
-                           {"record"}});
-constexpr auto kWarehouseColumns = std::to_array<Column>(
-    {{"warehouse", Column::kFixed}, {"kind"}, {"priority"}, {"buffer"}, {"max_feed_age_micros"}});
-constexpr auto kRequestColumns = std::to_array<Column>({{"rpc", Column::kFixed},
-                                                        {"scope", Column::kFixed},
-                                                        {"request_id", Column::kFixed},
-                                                        {"record"}});
+constexpr auto kSiteColumns = std::to_array<Column>({{"warehouse", Column::kFixed},
+                                                     {"number", Column::kFixed},
+                                                     {"kind"},
+                                                     {"priority"},
+                                                     {"buffer"},
+                                                     {"max_feed_age_micros"},
+                                                     {"terms_version"}});
+
+// Those between the ids and the record.
+std::vector<Column> CopiedColumns(KeyKind kind) {
+  if (kind == KeyKind::kTransfer) {
+    return {{"state"},
+            {"from_warehouse", Column::kFixed},
+            {"to_warehouse", Column::kFixed},
+            {"overdue_time"}};
+  }
+  if (kind != KeyKind::kSku) return {};
+  std::vector<Column> columns{{"format"}};
+  for (const char* name :
+       {"safety_stock", "low_stock_threshold", "buyer_limit", "campaign", "terms_version", "due"}) {
+    columns.push_back({name, Column::kChanging, true});
+  }
+  return columns;
+}
 
 // The ENUM columns list their values in the order of the API's numbers.
-class RecordRows {
- public:
-  void Add(std::string_view key, std::string_view bytes) {
-    Message* record = PrototypeOf(key).New(&arena_);
-    if (!record->ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
-      throw MysqlError("the journal holds a damaged " + Describe(key));
+void AddCopies(const v1::Transfer& it, Upsert& row) {
+  const bool awaited = it.has_due_time() && it.state() <= v1::Transfer::STATE_IN_TRANSIT;
+  row.Add({int64_t{it.state()}, it.from_warehouse(), it.to_warehouse(),
+           awaited ? Cell(ToTime(it.due_time())) : Cell(nullptr)});
+}
+
+void AddCopies(const stored::Sku& it, Upsert& row) {
+  constexpr Time kLastDatetime(std::chrono::sys_days(std::chrono::year(9999) / 12 / 31));
+  Cell due = nullptr;
+  if (it.terms_until() != 0) due = std::min(FromMicros(it.terms_until()), kLastDatetime);
+  if (!it.unsettled().empty()) due = Time();
+  const v1::SkuPolicy& policy = it.policy();
+  row.Add({kFormat, policy.safety_stock(), policy.low_stock_threshold(), policy.buyer_limit(),
+           policy.campaign(), it.terms_version(), due});
+}
+
+void AddChangedSites(const stored::Warehouses& old, const stored::Warehouses& list, Upsert& rows) {
+  for (int number = 0; number < list.sites_size(); ++number) {
+    const stored::Site& site = list.sites(number);
+    const v1::Warehouse& it = site.settings();
+    if (number < old.sites_size() && old.sites(number).terms_version() == site.terms_version() &&
+        old.sites(number).settings().priority() == it.priority()) {
+      continue;
     }
-    std::string& column = columns_.emplace_back();
-    column.reserve(bytes.size() + sizeof(uint32_t));
-    AppendChecksum(column.append(bytes));
-    const KeyParts ids = PartsOf(key);
-    const Blob blob{column};
-    switch (KindOf(key)) {
-      case KeyKind::kReservation:
-        return AddHold(static_cast<const stored::Reservation&>(*record), blob);
-      case KeyKind::kTransfer:
-        return AddTransfer(static_cast<const stored::Transfer&>(*record).transfer(), blob);
-      case KeyKind::kSku:
-        return AddSku(ids[0], static_cast<const stored::Sku&>(*record).policy(), blob);
-      case KeyKind::kWarehouses:
-        return AddWarehouses(static_cast<const stored::Warehouses&>(*record));
-      default:
-        return requests_.Add({ids[0], ids[1], ids[2], blob});
-    }
+    rows.Add({it.warehouse(), int64_t{number}, int64_t{it.kind()}, int64_t{it.priority()},
+              it.buffer(), Length(it.max_feed_age()).count(), site.terms_version()});
+  }
+}
+
+void Relabel(Sql& sql, const KeyParts& ids, const stored::Lot& old, const stored::Lot& lot) {
+  if (old.warehouses().empty() || (old.expiry() == lot.expiry() && old.blocked() == lot.blocked()))
+    return;
+  sql << "UPDATE inventory_batch SET blocked=" << lot.blocked() << ",lot_expiry=NULLIF("
+      << lot.expiry() << ",'') WHERE sku=" << ids[0] << " AND lot=" << ids[1] << ";";
+  if (sql.size() > kStatementBytes) sql.Run();
+}
+
+struct RecordRows {
+  explicit RecordRows(const KeyedTable& table)
+      : columns(AllColumns(table)), upsert(table.name, columns) {}
+
+  static std::vector<Column> AllColumns(const KeyedTable& table) {
+    std::vector<Column> all = CopiedColumns(table.kind);
+    for (int place = 0; const char* id : table.ids)
+      all.insert(all.begin() + place++, {id, Column::kFixed});
+    all.push_back({"record"});
+    return all;
   }
 
-  void Send(Sql& sql) const {
-    for (const Upsert* rows : {&holds_, &lots_, &transfers_, &skus_, &warehouses_, &requests_}) {
-      rows->Send(sql);
-    }
-  }
-
- private:
-  void AddHold(const stored::Reservation& hold, Blob blob) {
-    const v1::Reservation& it = hold.reservation();
-    const Time created = FromMicros(hold.create_time());
-    holds_.Add({it.reservation_id(), int64_t{it.state()}, it.order_id(), it.buyer_id(), created,
-                it.has_expire_time() ? ToTime(it.expire_time()) : created, blob});
-    for (const v1::Allocation& allocation : it.allocations()) {
-      if (allocation.lot().empty()) continue;
-      lots_.Add({allocation.sku(), allocation.lot(), it.reservation_id()});
-    }
-  }
-
-  void AddTransfer(const v1::Transfer& it, Blob blob) {
-    const bool awaited = it.has_due_time() && it.state() <= v1::Transfer::STATE_IN_TRANSIT;
-    transfers_.Add({it.transfer_id(), int64_t{it.state()}, it.from_warehouse(), it.to_warehouse(),
-                    awaited ? Cell(ToTime(it.due_time())) : Cell(nullptr), blob});
-  }
-
-  void AddSku(std::string_view id, const v1::SkuPolicy& it, Blob blob) {
-    skus_.Add(
-        {id, it.safety_stock(), it.low_stock_threshold(), it.buyer_limit(), it.campaign(), blob});
-  }
-
-  void AddWarehouses(const stored::Warehouses& list) {
-    for (const v1::Warehouse& it : list.warehouses()) {
-      warehouses_.Add({it.warehouse(), int64_t{it.kind()}, int64_t{it.priority()}, it.buffer(),
-                       Length(it.max_feed_age()).count()});
-    }
-  }
-
-  Arena arena_;
-  std::deque<std::string> columns_;
-  Upsert holds_{"reservation", kReservationColumns};
-  Upsert lots_{"reservation_lot", kLotColumns};
-  Upsert transfers_{"transfer", kTransferColumns};
-  Upsert skus_{"sku", kSkuColumns};
-  Upsert warehouses_{"warehouse", kWarehouseColumns};
-  Upsert requests_{"request", kRequestColumns};
+  std::vector<Column> columns;
+  Upsert upsert;
 };
 
 }  // namespace
 
-void WriteRecords(Sql& sql, std::span<const Change> changes, Records which) {
-  // In the order in which they first came, which gives the serials.
-  std::vector<const stored::RecordWrite*> latest;
-  ViewMap<size_t> places;
-  for (const Change& change : changes) {
-    for (const stored::RecordWrite& write : change.entry->records()) {
-      const bool is_hold = KindOf(write.key()) == KeyKind::kReservation;
-      if (which == (is_hold ? Records::kAllButHolds : Records::kHolds)) continue;
-      const auto [place, is_new] = places.try_emplace(write.key(), latest.size());
-      (is_new ? latest.emplace_back() : latest[place->second]) = &write;
-    }
+void RecordWriter::Add(const stored::RecordWrite& write) {
+  const auto [place, is_first] = places_.try_emplace(write.key(), written_.size());
+  if (is_first) {
+    const bool needs_old = NeedsOld(KindOf(write.key()));
+    written_.push_back({&write, needs_old ? rows_.RecordAt(write.key()).bytes : std::nullopt});
   }
-  RecordRows rows;
-  for (const stored::RecordWrite* write : latest) rows.Add(write->key(), write->value());
-  rows.Send(sql);
+  written_[place->second].last = &write;
+  if (IsCatalog(write.key())) rows_.SetRecord(write.key(), write.value());
+}
+
+void RecordWriter::Send(Sql& sql) {
+  Arena arena;
+  std::deque<std::string> packed;
+  std::map<KeyKind, RecordRows> tables;
+  Upsert sites("warehouse", kSiteColumns);
+  for (const auto& [write, old_bytes] : written_) {
+    const Key& key = write->key();
+    const KeyKind kind = KindOf(key);
+    Message& record = *PrototypeOf(key).New(&arena);
+    if (!ParseWhole(write->value(), record))
+      throw MysqlError("the journal holds a damaged " + Describe(key));
+    Message& old = *record.New(&arena);
+    if (old_bytes) ParseWhole(*old_bytes, old);
+    if (kind == KeyKind::kWarehouses) {
+      AddChangedSites(static_cast<stored::Warehouses&>(old),
+                      static_cast<stored::Warehouses&>(record), sites);
+      continue;
+    }
+
+    const KeyedTable& table = TableOf(kind);
+    Upsert& row = tables.try_emplace(kind, table).first->second.upsert;
+    const KeyParts ids = PartsOf(key);
+    for (size_t id = 0; id < table.ids.size(); ++id) row.AddCell(ids[id]);
+    if (kind == KeyKind::kTransfer)
+      AddCopies(static_cast<stored::Transfer&>(record).transfer(), row);
+    if (kind == KeyKind::kSku) AddCopies(static_cast<stored::Sku&>(record), row);
+    if (kind == KeyKind::kLot) {
+      Relabel(sql, ids, static_cast<stored::Lot&>(old), static_cast<stored::Lot&>(record));
+    }
+    AppendChecksum(packed.emplace_back(write->value()));
+    row.AddCell(Blob{packed.back()});
+  }
+  for (const auto& [kind, rows] : tables) rows.upsert.Send(sql);
+  sites.Send(sql);
 }
 
 }  // namespace inventoryd

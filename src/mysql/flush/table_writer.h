@@ -1,59 +1,73 @@
-// Writes changes into the tables, for the flusher and the fallback alike. The caller holds the
-// flush lock and commits.
+// Writes changes into the tables, for the flusher, the fallback and the upgrade alike. The caller
+// holds the flush lock, stores the new ends, and commits.
 #pragma once
 
-#include <bitset>
-
-#include "mysql/flush/flow_log.h"
+#include "mysql/client/pool.h"
+#include "mysql/flush/counter_writer.h"
+#include "mysql/flush/flow_writer.h"
 #include "mysql/flush/record_writer.h"
+#include "mysql/flush/reservation_writer.h"
 
 namespace inventoryd {
 
-class TableWriter {
+struct Change {
+  const stored::Entry* entry;
+  Scope scope;
+};
+
+// How far the tables have been written.
+struct TableEnds {
+  int64_t flow_id = 0;
+  Time time;
+  int64_t serial = 0;
+  int64_t writer = 0;
+
+  static void SelectColumns(Sql& sql);
+  static TableEnds Of(Row& row) { return {row.Int(), row.When(), row.Int(), row.Int()}; }
+  // An UPDATE of flush_state that may be given more columns.
+  Sql& Store(Sql& sql) const;
+};
+
+// For one use. After a failure, `rows` is useless.
+class TableWriter : private Books {
  public:
-  // Reads the rows that the changes touch, but for those already `read` under this lock. The
-  // entries must outlive the writer.
-  TableWriter(MysqlConnection& connection, int units, LogEnd log_end,
-              std::span<const Change> changes, SkuRowsById read = {});
+  // The changes must outlive it.
+  TableWriter(KnownRows& rows, int units, TableEnds ends, std::span<const Change> changes);
 
-  // Takes stock with `UPDATE ... WHERE available >= n`, and throws if that matches no row.
-  void DeductConditionally() { conditional_ = true; }
-  // Before Write: sets the levels of these SKUs, which the changes must name, to `sums`.
-  void Replace(std::span<const std::string> skus, const LevelSums& sums);
-  // May leave statements in `sql`.
-  void Write(Sql& sql, Records records = Records::kAll);
+  // What it will read.
+  const std::vector<Key>& keys() const { return keys_; }
+  CounterWriter& counters() { return counters_; }
+  // For after a failure, which a wrong belief about a row may have caused.
+  void LookUpAllReservations() { careful_ = true; }
+  void UseMoreConnections(MysqlPool& pool, int connections);
 
+  // May leave statements in `sql`. Returns the new ends.
+  TableEnds Write(Sql& sql);
   const std::vector<std::string>& faults() const { return faults_; }
 
  private:
-  struct Touch {
-    std::bitset<kMaxUnits> written;  // Units of the rows to write.
-    Buckets::Rows read;              // As the table has them.
-    bool relabelled = false;         // Its lot's date or block changed.
-  };
+  Counter CounterAt(std::string_view key) override { return rows_.CountersAt(key).Whole(); }
+  bool ReadSku(std::string_view sku, stored::Sku& record) override;
 
-  void Load();
+  void NoteNeeds(const stored::Entry& entry);
   void Apply(const Change& change);
-  void ApplySku(const stored::RecordWrite& write, const Moment& now);
-  Buckets& BucketsOf(std::string_view key);
-  Touch& TouchOf(std::string_view key, const Buckets& buckets);
-  void AddToBucket(std::string_view key, const Scope& scope, const Counter& delta);
-  void WriteBuckets(Sql& sql);
-  void WriteTotals(Sql& sql);
+  void Log(const LoggedFlow& flow);
+  void Send(Sql& sql);
 
-  MysqlConnection& connection_;
-  const int units_;
+  KnownRows& rows_;
+  TableEnds ends_;
   const std::span<const Change> changes_;
-  bool conditional_ = false;
-  Arena arena_;
-  const stored::Warehouses* warehouses_ = nullptr;
-  SkuRowsById rows_;
-  absl::node_hash_map<std::string_view, SkuTally, TextHash, std::equal_to<>> tallies_;
-  TextMap<Buckets> allowances_;
-  std::map<Key, Touch, std::less<>> touched_;
-  std::vector<std::string_view> replaced_;
+  std::vector<Key> keys_;
+  TextSet levels_;
+  bool careful_ = false;
+  MysqlPool* pool_ = nullptr;
+  size_t connections_ = 1;
 
-  FlowLog log_;
+  CounterWriter counters_;
+  RecordWriter records_;
+  ReservationWriter reservations_;
+  FlowWriter flows_;
+  int64_t serial_of_run_ = 0;
   std::vector<std::string> faults_;
 };
 

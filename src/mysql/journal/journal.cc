@@ -1,5 +1,6 @@
-#include "mysql/rows.h"
-#include "mysql/stores.h"
+#include "mysql/journal/heads.h"
+#include "mysql/site.h"
+#include "mysql/upgrade/format.h"
 
 namespace inventoryd {
 namespace {
@@ -37,9 +38,10 @@ class MysqlJournal : public Journal {
       sql << "UPDATE journal_head SET number=" << entry.at.number << ",entry_id=" << entry.at.id
           << ",weight=weight+" << entry.weight << " WHERE unit=" << unit
           << " AND number=" << entry.at.number - 1 << " AND entry_id=" << entry.previous_id
-          << " AND term=" << term << " AND NOT sealed;INSERT INTO journal SELECT " << unit << ","
-          << entry.at.number << "," << entry.at.id << "," << entry.weight << ","
-          << entry.payload.size() << ",UTC_TIMESTAMP(6)," << Blob{entry.payload}
+          << " AND term=" << term << " AND " << kStoredFormat << "=" << kFormat
+          << " AND NOT sealed;INSERT INTO journal SELECT " << unit << "," << entry.at.number << ","
+          << entry.at.id << "," << entry.weight << "," << entry.payload.size()
+          << ",UTC_TIMESTAMP(6)," << Blob{entry.payload}
           << " FROM journal_head h WHERE h.unit=" << unit << " AND h.entry_id=" << entry.at.id
           << " ON DUPLICATE KEY UPDATE journal.entry_id=journal.entry_id;";
     }
@@ -61,6 +63,7 @@ class MysqlJournal : public Journal {
     const MysqlPool::Lease connection = site_->pool.Take();
     Sql sql(*connection);
     Found found;
+    RequireFormat(sql);
     sql << kHeadColumns << ", (SELECT entry_id FROM journal WHERE unit=" << unit
         << " AND number=" << number << ")" << kHeadTables << " WHERE unit=" << unit
         << [&](Row& row) {
@@ -94,10 +97,13 @@ class MysqlJournal : public Journal {
   static StoreState ReadState(MysqlConnection& connection) {
     StoreState state{.asked = Steady::now()};
     Sql sql(connection);
-    sql << "SELECT " << MicrosOf{"UTC_TIMESTAMP(6)"} << ", last_flow_id, " << MicrosOf{"end_time"}
-        << ", open_differences FROM flush_state, reconcile_state" << [&](Row& row) {
+    RequireFormat(sql);
+    sql << "SELECT " << MicrosOf{"UTC_TIMESTAMP(6)"} << ", last_flow_id, flush_rate, "
+        << MicrosOf{"end_time"} << ", open_differences FROM flush_state, reconcile_state"
+        << [&](Row& row) {
              state.now = row.When();
              state.last_flow_id = row.Int();
+             state.flush_rate = row.Int();
              if (row.IsNull()) return;
              SetTime(state.last_reconcile.emplace().mutable_time(), row.When());
              state.last_reconcile->set_open_differences(row.Int());

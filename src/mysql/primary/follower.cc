@@ -102,13 +102,14 @@ void Follower::AttachTo(const Endpoint& endpoint) {
     if (!IsWritable(row)) throw MysqlError("MySQL at " + endpoint.ToString() + " is read-only");
   };
   (Sql(connection) << "SELECT @@read_only" << require_writable).Run();
-  if (!HasCurrentSchema(connection)) {
+  if (ReadUpgradeState(connection) == UpgradeState::kNotServable) {
     // Tables that vanish under a running daemon are being restored, so it keeps out of the way.
     if (term_ != 0) {
       throw MysqlError("the database has an older schema or none: restart the daemon");
     }
     Migrate(settings_, endpoint);
   }
+  upgrading_ = ReadUpgradeState(connection) != UpgradeState::kDone;
   if (CheckForLoss(connection, daemon_, durability_.owed())) durability_.ForgiveOwed();
   const Term term = JoinTerm(connection, server, term_);
   // Other daemons have had the lease's time to report.

@@ -22,6 +22,8 @@ class Follower {
   std::vector<std::string> AcceptLoss();
   // Empty before the first Attach.
   std::string store_id() const;
+  // Whether an upgrade had work left at the last Attach. Whoever finds that done clears it.
+  std::atomic<bool>& upgrading() { return upgrading_; }
 
  private:
   // A server that is being attached to. A deposed one may never finish the commit of its term.
@@ -43,6 +45,7 @@ class Follower {
   Durability& durability_;
   const int64_t daemon_ = NewId();
 
+  std::atomic<bool> upgrading_ = true;
   MysqlPool::Lease connection_;
   Endpoint endpoint_;
   int64_t term_ = 0;

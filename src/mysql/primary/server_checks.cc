@@ -3,7 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
-#include "mysql/rows.h"
+#include "mysql/client/phrases.h"
 
 namespace inventoryd {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <thread>
 
+#include "mysql/client/phrases.h"
 #include "mysql/primary/durability.h"
-#include "mysql/rows.h"
 
 namespace inventoryd {
 namespace {
@@ -75,8 +75,7 @@ void BeginTerm(Sql& sql, const std::string& server, int64_t followed) {
     const int64_t number = std::max(Micros(latest.now), latest.term.number + 1);
     sql << "INSERT INTO term SELECT " << number << "," << latest.term.number << "," << server << ","
         << kPlace << "," << absl::StrJoin(marks.begin(), marks.begin() + kTablesMark, ",")
-        << ",COALESCE(MAX(serial), 0) FROM reservation;UPDATE journal_head SET term=" << number
-        << ";";
+        << ",last_serial FROM flush_state;UPDATE journal_head SET term=" << number << ";";
     if (!latest.is_running || latest.term.number != followed) {
       sql << "UPDATE journal_head SET sealed=1;UPDATE service_state SET store_id="
           << fmt::format("{:016x}", NewId()) << ";";

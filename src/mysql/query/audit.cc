@@ -1,183 +1,168 @@
 #include <set>
-#include <thread>
 
-#include "mysql/rows.h"
-#include "mysql/stores.h"
+#include "mysql/journal/heads.h"
+#include "mysql/query/archive.h"
+#include "mysql/query/flow_log.h"
+#include "mysql/query/lists.h"
+#include "mysql/rows/reservation_row.h"
 
 namespace inventoryd {
 namespace {
 
 constexpr int kAuditSkus = 800;
-constexpr int kAuditRecords = 5'000;
-constexpr int64_t kCheckpointStep = 100'000;
-constexpr std::chrono::seconds kLevelPatience(10);
+constexpr int kAuditLevels = 20'000;
 
 class MysqlAuditSnapshot : public AuditSnapshot {
  public:
-  MysqlAuditSnapshot(MysqlSite& site, bool from_checkpoint)
-      : connection_(site.pool.Open(kLongTimeout)) {
-    const Steady::time_point until = Steady::now() + kLevelPatience;
-    while (!Begin(from_checkpoint)) {
-      if (Steady::now() > until) throw MysqlError("an interrupted flush has not been finished");
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    }
-    Sql sql(*connection_);
-    site.SecureTables(sql, MysqlSite::Need::kDurable);
+  MysqlAuditSnapshot(MysqlSite& site, bool from_checkpoint, Cancelled cancelled)
+      : cancelled_(std::move(cancelled)),
+        connection_(site.pool.Open(kLongTimeout)),
+        sql_(*connection_),
+        log_(sql_ << kBeginSnapshot),
+        summed_to_(from_checkpoint ? log_.summed_flow() : 0),
+        last_serial_(RunForNumber(sql_ << "SELECT last_serial FROM flush_state")) {
+    site.SecureTables(sql_, MysqlSite::Need::kDurable);
   }
 
-  int64_t last_flow_id() const override { return last_flow_id_; }
+  int64_t last_flow_id() const override { return log_.last_flow_id(); }
 
   std::vector<std::string> SkusAfter(const std::string& sku) override {
+    std::string last;
+    sql_ << "SELECT sku FROM inventory_batch WHERE sku>" << sku << " ORDER BY sku LIMIT "
+         << kAuditLevels << ",1" << [&](Row& row) { last = row.Text(); };
+    sql_.Run();
     std::set<std::string> found;
-    Sql sql(*connection_);
-    for (const char* table : {"sku", "inventory", "inventory_batch",
-                              summed_to_ > 0 ? "reconciled_level" : "inventory_log"}) {
-      sql << "SELECT DISTINCT sku FROM " << table << " WHERE sku>" << sku << " ORDER BY sku LIMIT "
-          << kAuditSkus << [&](Row& row) { found.emplace(row.Text()); };
+    for (const char* table : {"sku", "sku_total", "inventory", "inventory_batch", "level"}) {
+      sql_ << "SELECT DISTINCT sku FROM " << table << " WHERE sku>" << sku;
+      if (!last.empty()) sql_ << " AND sku<=" << last;
+      sql_ << " ORDER BY sku LIMIT " << kAuditSkus << [&](Row& row) { found.emplace(row.Text()); };
     }
-    sql.Run();
+    sql_.Run();
     std::vector<std::string> skus(found.begin(), found.end());
     skus.resize(std::min<size_t>(skus.size(), kAuditSkus));
     return skus;
   }
 
   SkuBooks ReadBooks(std::span<const std::string> skus, Spread spread) override {
+    const auto where = [&] {
+      sql_ << " WHERE sku";
+      spread == Spread::kAdjacent ? sql_ << " BETWEEN " << skus.front() << " AND " << skus.back()
+                                  : Among(sql_, skus);
+    };
+    TextMap<CounterRows> counters;
+    for (const KeyKind kind : {KeyKind::kLevel, KeyKind::kShelfTotals, KeyKind::kTotals}) {
+      SelectCounters(sql_, kind, where,
+                     [&](const Key& key) -> CounterRows& { return counters[key]; });
+    }
+    std::map<Key, RecordRow> records;
+    for (const KeyKind kind : {KeyKind::kSku, KeyKind::kLot, KeyKind::kShelfPage}) {
+      SelectRecords(sql_, kind, where, [&](const Key& key) -> RecordRow& { return records[key]; });
+    }
     SkuBooks books;
-    SkuRowsById rows;
-    for (const std::string& id : skus) rows[id];
-    Sql sql(*connection_);
-    SelectSkus(sql, rows, spread);
-    // Only a list of SKUs lets the index skip the flows that are already summed.
-    SelectFlowSums(sql, skus, summed_to_, books.flows,
-                   summed_to_ == 0 ? spread : Spread::kScattered);
-    const std::vector<std::string_view> all(skus.begin(), skus.end());
-    InChunks(all, [&](std::span<const std::string_view> ids) {
-      Among(sql << "SELECT sku, warehouse, available, shortfall, frozen, sold, incoming, "
-                   "unshipped FROM inventory WHERE sku",
-            ids, spread);
-      sql << [&](Row& row) {
-        const KeyParts level{row.Text(), row.Text()};
-        ReadQuantities(row, books.warehouses[LevelKey(level[0], level[1], "")]);
-      };
-      if (summed_to_ == 0) return;
-      Among(sql << "SELECT * FROM reconciled_level WHERE sku", ids, spread);
-      sql << [&](Row& row) { AddLevelRow(row, books.flows); };
-    });
-    sql.Run();
-    for (const auto& [id, sku] : rows) {
-      if (sku.damaged || (!sku.record && !sku.levels.empty())) books.damaged_skus.push_back(id);
-      for (const auto& [key, buckets] : sku.levels) books.lots[key] = buckets.Total();
+    log_.AddSums(skus, summed_to_, books.flows, summed_to_ > 0, [this] { Check(); });
+
+    for (const auto& [key, rows] : counters) {
+      (KindOf(key) == KeyKind::kLevel ? books.lots : books.totals)[key] = rows.Whole();
+      if (KindOf(key) == KeyKind::kLevel) records[SkuKey(PartsOf(key)[0])];
+    }
+    Arena arena;
+    for (const auto& [key, record] : records) {
+      if (!record.bytes || !ParseWhole(*record.bytes, *PrototypeOf(key).New(&arena))) {
+        books.damaged_records.push_back(key);
+      }
     }
     return books;
   }
 
   void EachOpenRecord(absl::FunctionRef<void(const Key&, const Message*)> visit) override {
-    Sql sql(*connection_);
-    const auto read = [&](KeyKind kind, Row& row) {
-      const Key key = MakeKey(kind, row.Text());
+    const auto read = [&](const Key& key, std::optional<std::string_view> bytes) {
       const std::unique_ptr<Message> record(PrototypeOf(key).New());
-      visit(key, ParseRecord(row.Text(), *record) ? record.get() : nullptr);
+      visit(key, bytes && ParseWhole(*bytes, *record) ? record.get() : nullptr);
     };
-    std::string cursor;
-    for (int rows = kAuditRecords; rows == kAuditRecords; sql.Run()) {
-      rows = 0;
-      sql << "SELECT reservation_id, record, " << MicrosOf{"expire_time"}
-          << ", serial FROM reservation FORCE INDEX (by_state) WHERE state='frozen'";
-      AfterTimeAndSerial(sql, "expire_time", cursor);
-      sql << " LIMIT " << kAuditRecords << [&](Row& row) {
-        read(KeyKind::kReservation, row);
-        cursor = TimeAndSerialOf(row);
-        ++rows;
+    for (int64_t serial = 0; (serial = SelectOpenHolds(sql_, serial)) != 0; Check()) {
+      sql_ << " AND serial<=" << last_serial_ << [&](Row& row) {
+        const std::string_view id = row.Text();
+        read(ReservationKey(id), ReadReservation(id, row));
       };
+      sql_.Run();
     }
-    sql << "SELECT transfer_id, record FROM transfer WHERE state IN ('allocating', 'in_transit')"
-        << [&](Row& row) { read(KeyKind::kTransfer, row); };
-    sql.Run();
+    sql_ << "SELECT transfer_id, record FROM transfer WHERE state IN ('allocating', 'in_transit')"
+         << [&](Row& row) {
+              const Key key = ReadKey(KeyKind::kTransfer, row);
+              read(key, WithoutChecksum(row.Text()));
+            };
+    sql_.Run();
   }
 
  private:
-  // False if the snapshot has reservations that were written ahead of their flows.
-  bool Begin(bool from_checkpoint) {
-    bool level = true;
-    Sql sql(*connection_);
-    sql << "COMMIT;" << kBeginSnapshot
-        << "SELECT last_flow_id, flow_id FROM flush_state, reconcile_state" << [&](Row& row) {
-             last_flow_id_ = row.Int();
-             if (from_checkpoint) summed_to_ = row.Int();
-           };
-    sql << "SELECT 1 FROM hold_checkpoint h JOIN flush_checkpoint c USING (unit) WHERE "
-           "h.number>c.number"
-        << [&](Row&) { level = false; };
-    sql.Run();
-    return level;
+  void Check() const {
+    if (cancelled_()) throw MysqlError(std::string(kAuditStopped));
   }
 
+  const Cancelled cancelled_;
   const MysqlPool::Lease connection_;
-  int64_t last_flow_id_ = 0;
-  int64_t summed_to_ = 0;
+  Sql sql_;
+  FlowLog log_;
+  const int64_t summed_to_;
+  const int64_t last_serial_;
 };
 
 class MysqlAudit : public Audit {
  public:
   explicit MysqlAudit(std::shared_ptr<MysqlSite> site) : site_(std::move(site)) {}
 
-  std::unique_ptr<AuditSnapshot> Begin(bool from_checkpoint) override {
-    return std::make_unique<MysqlAuditSnapshot>(*site_, from_checkpoint);
+  std::unique_ptr<AuditSnapshot> Begin(bool from_checkpoint, Cancelled cancelled) override {
+    // A snapshot would not see the SKUs that are converted for it.
+    for (std::string last; site_->old_skus.ConvertAfter(last);) {
+      if (cancelled()) throw MysqlError(std::string(kAuditStopped));
+    }
+    return std::make_unique<MysqlAuditSnapshot>(*site_, from_checkpoint, std::move(cancelled));
   }
 
-  bool AdvanceCheckpoint() override {
-    const MysqlPool::Lease connection = site_->pool.Take();
-    int64_t from = 0;
-    int64_t last = 0;
-    Sql sql(*connection);
-    sql << "SELECT flow_id, last_flow_id FROM reconcile_state, flush_state" << [&](Row& row) {
-      from = row.Int();
-      last = row.Int();
-    };
-    sql.Run();
-    if (from >= last) return false;
-    const int64_t to = std::min(last, from + kCheckpointStep);
-    // One packet; if another daemon was quicker, it adds nothing.
-    sql << "BEGIN;SELECT flow_id=" << from << " INTO @won FROM reconcile_state FOR UPDATE;"
-        << "UPDATE reconcile_state SET flow_id=" << to
-        << " WHERE @won=1;INSERT INTO reconciled_level SELECT * FROM (SELECT " << kFlowSumColumns
-        << " FROM inventory_log FORCE INDEX (PRIMARY) WHERE flow_id>" << from
-        << " AND flow_id<=" << to
-        << " AND sku<>'' AND warehouse<>'' AND @won=1 GROUP BY sku, warehouse, lot) step "
-           "ON DUPLICATE KEY UPDATE free=free+f, frozen=frozen+z, sold=sold+s, "
-           "incoming=incoming+i, unshipped=unshipped+u;COMMIT";
-    sql.Run();
-    return to < last;
-  }
+  bool AdvanceCheckpoint() override { return inventoryd::AdvanceCheckpoint(*site_); }
 
   void ResetCheckpoint() override {
     site_->pool.Open(kLongTimeout)
-        ->Run("BEGIN;UPDATE reconcile_state SET flow_id=0;DELETE FROM reconciled_level;COMMIT", {});
+        ->Run("BEGIN;UPDATE reconcile_state SET flow_id=0;DELETE FROM level_sum;COMMIT", {});
   }
 
   std::optional<LevelSums> BucketsAt(int unit, const Position& epoch, const Position& at,
-                                     std::span<const std::string> skus) override {
+                                     std::span<const Key> keys) override {
     const MysqlPool::Lease connection = site_->pool.Take();
     Head head;
-    SkuRowsById rows;
-    for (const std::string& id : skus) rows[id];
+    KnownRows rows;
     Sql sql(*connection);
     SelectHead(sql << kBeginSnapshot, unit, head);
-    bool committed = false;
+    rows.Select(sql, keys);
     sql << "SELECT 1 FROM journal WHERE unit=" << unit << " AND number=" << at.number
-        << " AND entry_id=" << at.id << [&](Row&) { committed = true; };
-    SelectSkus(sql, rows);
-    sql.Run();
+        << " AND entry_id=" << at.id;
+    const bool committed = RunForNumber(sql) != 0;
     if (!head.IsOpenIn(epoch) || !(committed || at == head.last)) {
       (sql << "COMMIT").Run();
       return std::nullopt;
     }
+
     LevelSums buckets;
-    for (const auto& [id, sku] : rows) {
-      for (const auto& [key, level] : sku.levels) buckets[key] = level.In(head.ScopeOf(unit), key);
+    for (const Key& key : keys) {
+      // With several units, only the sum of a SKU's totals has a meaning.
+      if (head.units > 1 && KindOf(key) == KeyKind::kTotals) continue;
+      buckets[key] = rows.CountersAt(key).In(head.ScopeOf(unit), key);
     }
     // The tables may be on either side of that entry.
-    const int64_t sign = head.checkpoint < at.number ? 1 : -1;
+    const bool ahead = head.checkpoint < at.number;
+    const auto replay = [&](const stored::CounterDelta& delta) {
+      if (KindOf(delta.key()) != KeyKind::kLevel) return;
+      const auto totals = buckets.find(TotalsKey(PartsOf(delta.key())[0]));
+      const auto level = buckets.find(delta.key());
+      if (level == buckets.end()) {
+        if (totals != buckets.end()) buckets.erase(totals);
+        return;
+      }
+      const Counter share = ShareOfTotals(level->second);
+      const Counter change = LoadSlots(delta.slots(), Slot{});
+      level->second += ahead ? change : Counter{} - change;
+      if (totals != buckets.end()) totals->second += ShareOfTotals(level->second) - share;
+    };
     int64_t unread = std::abs(at.number - head.checkpoint);
     sql << "SELECT payload FROM journal WHERE unit=" << unit << " AND number>"
         << std::min(head.checkpoint, at.number)
@@ -186,13 +171,7 @@ class MysqlAudit : public Audit {
              auto* entry = New<stored::Entry>(&arena);
              if (!UnpackEntry(row.Text(), entry)) return;
              --unread;
-             for (const stored::CounterDelta& delta : entry->counters()) {
-               if (!rows.contains(PartsOf(delta.key())[0])) continue;
-               Counter& bucket = buckets[delta.key()];
-               for (int slot = 0; slot < std::min<int>(delta.slots_size(), kSlotCount); ++slot) {
-                 bucket[slot] += sign * delta.slots(slot);
-               }
-             }
+             for (const stored::CounterDelta& delta : entry->counters()) replay(delta);
            };
     (sql << "COMMIT").Run();
     return unread == 0 ? std::optional(buckets) : std::nullopt;
@@ -202,7 +181,8 @@ class MysqlAudit : public Audit {
     const MysqlPool::Lease connection = site_->pool.Take();
     Sql sql(*connection);
     sql << "UPDATE reconcile_state SET start_time=UTC_TIMESTAMP(6) WHERE start_time <= "
-        << "UTC_TIMESTAMP(6) - INTERVAL " << interval.count() << " SECOND";
+        << "UTC_TIMESTAMP(6) - INTERVAL " << interval.count()
+        << " SECOND AND NOT EXISTS (SELECT 1 FROM upgrade_task)";
     return sql.Run() == 1;
   }
 

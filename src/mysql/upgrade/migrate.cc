@@ -1,73 +1,110 @@
 #include "mysql/upgrade/migrate.h"
 
 #include <absl/strings/str_split.h>
-#include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
+#include "embedded/kAdditions3.h"
+#include "embedded/kLockOut3.h"
 #include "embedded/kMigration1.h"
 #include "embedded/kMigration2.h"
-#include "embedded/kMigration3.h"
+#include "mysql/client/phrases.h"
+#include "mysql/upgrade/backfill.h"
+#include "mysql/upgrade/format.h"
+#include "mysql/upgrade/old_journal.h"
 
 namespace inventoryd {
 namespace {
 
 // Append only: a released migration never changes.
-constexpr std::array kMigrations{kMigration1, kMigration2, kMigration3};
-
-// What an ALTER TABLE that has run before meets: an unknown column, or a duplicate one.
-constexpr std::array<unsigned, 2> kAlreadyAltered{1054, 1060};
+constexpr std::array kMigrations{kMigration1, kMigration2, kAdditions3};
+static_assert(kMigrations.size() == kFormat);
+// What an ALTER or a RENAME that has run before meets: a table, column or key that is gone or
+// there.
+constexpr std::array<unsigned, 5> kAlreadyAltered{1017, 1050, 1054, 1060, 1061};
+constexpr unsigned kCommandDenied = 1142;
+// A small database is then wholly upgraded before it is served.
+constexpr std::chrono::milliseconds kBackfillBeforeServing(500);
 
 int64_t ReadVersion(MysqlConnection& connection) {
-  int64_t version = 0;
   bool recorded = false;
   Sql sql(connection);
   (sql << "SHOW TABLES LIKE 'schema\\_migration'" << [&](Row&) { recorded = true; }).Run();
-  if (!recorded) return 0;
-  sql << "SELECT MAX(version) FROM schema_migration" << [&](Row& row) { version = row.Int(); };
-  sql.Run();
-  if (version > std::ssize(kMigrations)) {
-    throw SetupError(
-        fmt::format("the database has schema version {}, which is newer than this "
-                    "inventoryd's {}: run a later release",
-                    version, kMigrations.size()));
-  }
+  const int64_t version = recorded ? RunForNumber(sql << "SELECT " << kStoredFormat) : 0;
+  if (version > kFormat) throw SetupError(DescribeFormat(version));
   return version;
 }
 
 // DDL commits by itself, so a start that was interrupted may have run some of the statements.
-void RunMigration(MysqlConnection& connection, std::string_view migration) {
-  const std::vector<std::string> statements = absl::StrSplit(std::string(migration), ";\n");
+void RunScript(MysqlConnection& connection, std::string_view script) {
+  const std::vector<std::string> statements = absl::StrSplit(std::string(script), ";\n");
   for (const std::string& statement : statements) {
-    const bool alters = statement.find("ALTER TABLE") != statement.npos;
+    const bool alters = statement.find("ALTER TABLE") != statement.npos ||
+                        statement.find("RENAME TABLE") != statement.npos;
     connection.RunUnless(statement, alters ? kAlreadyAltered : std::span<const unsigned>());
   }
 }
 
+// Before anything is changed, so that the daemons that are serving can go on.
+void CheckRights(MysqlConnection& connection) {
+  try {
+    connection.Run("CREATE OR REPLACE VIEW rights_check AS SELECT 1;DROP VIEW rights_check", {});
+  } catch (const MysqlFailure& failure) {
+    if (failure.number != kCommandDenied) throw;
+    throw SetupError(
+        fmt::format("the schema needs two more rights: GRANT CREATE VIEW, DROP on the database. {}",
+                    failure.what()));
+  }
+}
+
+bool HasTask(Sql& sql, std::string_view task) {
+  return RunForNumber(sql << "SELECT 1 FROM upgrade_task WHERE task=" << task) != 0;
+}
+
 }  // namespace
 
-bool HasCurrentSchema(MysqlConnection& connection) {
-  return ReadVersion(connection) == std::ssize(kMigrations);
+UpgradeState ReadUpgradeState(MysqlConnection& connection) {
+  if (ReadVersion(connection) < kFormat) return UpgradeState::kNotServable;
+  Sql sql(connection);
+  if (HasTask(sql, "journal")) return UpgradeState::kNotServable;
+  return HasTask(sql, "clean up") ? UpgradeState::kServable : UpgradeState::kDone;
 }
 
 void Migrate(const MysqlSettings& settings, const Endpoint& endpoint) {
   MysqlConnection patient(settings, endpoint, {.statement = kLongTimeout});
   patient.StartSession();
-  bool locked = false;
   Sql sql(patient);
   // The lock ends with the connection, which the server closes if this daemon stalls.
-  sql << "SET wait_timeout=5;SELECT GET_LOCK(CONCAT('inventoryd:', LEFT(SHA2(DATABASE(), 256), "
-         "32)), 5)"
-      << [&](Row& row) { locked = row.Int() == 1; };
-  sql.Run();
-  if (!locked) throw MysqlError("another daemon is migrating the schema");
+  sql << "SET wait_timeout=5;SELECT GET_LOCK(" << kUpgradeLock << ", 5)";
+  if (RunForNumber(sql) != 1) throw MysqlError("another daemon is migrating the schema");
 
+  int64_t version = ReadVersion(patient);
+  const bool upgrades = version > 0;
+  const auto say = [&](std::string_view what) {
+    if (upgrades) spdlog::info("upgrade: {}", what);
+  };
+  if (version < kFormat) CheckRights(patient);
   sql << "CREATE TABLE IF NOT EXISTS schema_migration (version INT NOT NULL PRIMARY KEY, "
          "time DATETIME(6) NOT NULL) ENGINE = InnoDB";
-  sql.Run();
-  for (int64_t version = ReadVersion(patient); version < std::ssize(kMigrations); ++version) {
-    RunMigration(patient, kMigrations[version]);
-    sql << "INSERT INTO schema_migration VALUES (" << version + 1 << ", UTC_TIMESTAMP(6))";
-    sql.Run();
+  for (sql.Run(); version < kFormat; sql.Run()) {
+    say(fmt::format("adding the tables and columns of schema version {}", version + 1));
+    RunScript(patient, kMigrations[version]);
+    sql << "INSERT INTO schema_migration VALUES (" << ++version << ", UTC_TIMESTAMP(6))";
   }
+
+  if (HasTask(sql, "lock out")) {
+    say("locking out older daemons: writes pause");
+    RunScript(patient, kLockOut3);
+    CreateLogView(sql);
+    (sql << "DELETE FROM upgrade_task WHERE task='lock out'").Run();
+  }
+  if (!HasTask(sql, "journal")) return;
+  say(fmt::format("took over {} unflushed journal entries", TakeOverJournal(patient)));
+  Backfill backfill(patient, /*while_serving=*/false);
+  const Steady::time_point until = Steady::now() + kBackfillBeforeServing;
+  while (backfill.Step() && (!upgrades || Steady::now() < until)) {
+  }
+  (sql << "DELETE FROM upgrade_task WHERE task='journal'").Run();
+  say("writes go on");
 }
 
 }  // namespace inventoryd

@@ -1,0 +1,146 @@
+#include "domain/catalog/levels.h"
+
+namespace inventoryd {
+namespace {
+
+// Each new lot looks at this many older ones in turn, so few of a shelf's levels are ever empty.
+constexpr size_t kTidiedByNewLot = 8;
+// Ship is optional, so goods that were never shipped keep their level only on a short list.
+constexpr uint32_t kShortList = 32;
+
+void AddToRetired(const Shelf& shelf, const Key& level, int sign) {
+  stored::ShelfPage& first = shelf.EditFirstPage();
+  Counter retired = LoadSlots(first.retired(), kFree);
+  for (int slot = kFree; slot < kSlotCount; ++slot) {
+    retired[slot] += sign * shelf.tx().Exact(level, static_cast<Slot>(slot));
+  }
+  StoreSlots(retired, kFree, *first.mutable_retired());
+}
+
+void TidySome(const Shelf& shelf) {
+  const stored::Sku& sku = *shelf.tx().Get<stored::Sku>(SkuKey(shelf.sku()));
+  const bool in_turns = shelf.first_page().size() > kTidiedByNewLot;
+  std::vector<std::string> places;
+  const auto take = [&](std::string_view place) {
+    places.emplace_back(place);
+    return places.size() < kTidiedByNewLot;
+  };
+  shelf.Each(sku, take, in_turns ? shelf.first_page().tidied_to() : std::string());
+  shelf.EditFirstPage().set_tidied_to(places.size() == kTidiedByNewLot ? places.back() : "");
+  RetireEmptyLevels(shelf, places);
+}
+
+// It is new, or was retired.
+void Enlist(const Shelf& shelf, std::string_view lot) {
+  Tx& tx = shelf.tx();
+  const Key level = shelf.LevelOf(lot);
+  if (tx.Fact(level, kFeedTime) == 0) tx.SetFact(level, kFeedTime, Micros(tx.now().time));
+  ListLevel(shelf, lot);
+  if (lot.empty()) return;
+  AddToRetired(shelf, level, -1);
+  TidySome(shelf);
+}
+
+}  // namespace
+
+v1::Refusal* RefuseUnknownSku(Tx& tx, std::string_view sku) {
+  return Refuse(tx, v1::REASON_UNKNOWN_SKU, "{} was never received", sku);
+}
+
+Shelf ShelfOf(Tx& tx, std::string_view sku, std::string_view warehouse) {
+  const stored::Warehouses& warehouses = GetWarehouses(tx);
+  return {tx, sku, warehouses, FindWarehouse(warehouses, warehouse)};
+}
+
+void ListLevel(const Shelf& shelf, std::string_view lot) {
+  Tx& tx = shelf.tx();
+  const auto* sku = tx.Get<stored::Sku>(SkuKey(shelf.sku()));
+  const bool was_lotted = sku != nullptr && Contains(sku->lotted(), shelf.number());
+  if (!lot.empty()) {
+    if (!was_lotted && sku != nullptr && Contains(sku->shelves(), shelf.number())) {
+      shelf.Insert(PlaceOf("", ""));
+    }
+    Join(shelf, kLotted);
+    if (!Contains(GetLot(tx, shelf.sku(), lot).warehouses(), shelf.number())) {
+      auto& label = tx.Edit<stored::Lot>(LotKey(shelf.sku(), lot));
+      SetMember(*label.mutable_warehouses(), shelf.number(), true);
+    }
+  }
+  if (was_lotted || !lot.empty()) shelf.Insert(PlaceOf(lot, GetLot(tx, shelf.sku(), lot).expiry()));
+  Join(shelf, kShelves);
+  Restand(shelf, lot);
+}
+
+v1::Refusal* AddLevel(Tx& tx, std::string_view sku, std::string_view warehouse,
+                      std::string_view lot, std::string_view lot_expiry) {
+  const stored::Lot& label = GetLot(tx, sku, lot);
+  const bool gets_date = !lot_expiry.empty() && label.expiry().empty();
+  if (!lot_expiry.empty() && !gets_date && lot_expiry != label.expiry()) {
+    return Refuse(tx, v1::REASON_INVALID_REQUEST, "lot {} of {} expires on {}, not {}", lot, sku,
+                  label.expiry(), lot_expiry);
+  }
+  // Even for a known level: in a first pass, the warehouse list may not be loaded yet.
+  if (v1::Refusal* refusal = AddWarehouse(tx, warehouse)) return refusal;
+  const Shelf shelf = ShelfOf(tx, sku, warehouse);
+  const bool is_new = tx.Fact(shelf.LevelOf(lot), kStanding) == Standing::kUnlisted;
+  if (is_new && !lot.empty() && shelf.first_page().size() >= kMaxShelfLevels) {
+    return Refuse(tx, v1::REASON_INVALID_REQUEST, "{} would pass the limit of {} levels in {}", sku,
+                  kMaxShelfLevels, warehouse);
+  }
+  if (gets_date) {
+    auto& dated = tx.Edit<stored::Lot>(LotKey(sku, lot));
+    *dated.mutable_expiry() = lot_expiry;
+    if (!dated.warehouses().empty()) Unsettle(tx, sku, dated.warehouses());
+  }
+  if (is_new) Enlist(shelf, lot);
+  return nullptr;
+}
+
+void RetireEmptyLevels(const Shelf& shelf, std::span<const std::string> places) {
+  Tx& tx = shelf.tx();
+  const bool crowded = shelf.first_page().size() > kShortList;
+  for (const std::string& place : places) {
+    const Key level = shelf.LevelOf(LotAt(place));
+    if (LotAt(place).empty() || tx.IsStaged(level)) continue;
+    Counter rest = tx.Peek(level);
+    rest[kSold] = 0;
+    if (crowded) rest[kUnshipped] = 0;
+    if (AmountsOf(rest) != Amounts{} || tx.findings().misses > 0) continue;
+    AddToRetired(shelf, level, 1);
+    shelf.Erase(place);
+    tx.SetFact(level, kStanding, Standing::kUnlisted);
+  }
+}
+
+Counter RetiredTotals(const Shelf& shelf, const stored::Sku& sku) {
+  if (!Contains(sku.lotted(), shelf.number())) return {};
+  return ShareOfTotals(LoadSlots(shelf.first_page().retired(), kFree));
+}
+
+void FollowLevels(Tx& tx) {
+  // Those that it stages itself need nothing more.
+  const size_t changed = tx.staged_counters().size();
+  for (size_t index = 0; index < changed; ++index) {
+    CounterUse& level = *tx.staged_counters()[index];
+    const auto quantities = std::span(level.staged).subspan(kFree);
+    if (KindOf(level.key) != KeyKind::kLevel || level.staged[kMoved] != 0 ||
+        std::ranges::all_of(quantities, [](int64_t change) { return change == 0; })) {
+      continue;
+    }
+    const bool unlisted = !level.is_missing && Tx::Fact(level, kStanding) == Standing::kUnlisted;
+    const int64_t freed = level.staged[kFree];
+    const bool may_lag = freed != 0 && !level.sku_is_settled && !tx.scope().split();
+    if (!unlisted && freed <= 0 && !may_lag) continue;
+
+    const auto [sku, warehouse, lot] = PartsOf(level.key);
+    if (unlisted || freed > 0) {
+      if (AddWarehouse(tx, warehouse) != nullptr) continue;
+      const Shelf shelf = ShelfOf(tx, sku, warehouse);
+      if (unlisted) Enlist(shelf, lot);
+      if (freed > 0) Join(shelf, kStocked);
+    }
+    if (may_lag) level.sku_is_settled = SettleInPassing(tx, sku);
+  }
+}
+
+}  // namespace inventoryd

@@ -1,0 +1,58 @@
+// What of a level may be sold, and keeping each level's standing in step with that.
+//
+// Orders go by the terms themselves. Standings only feed the totals, so they may lag: a SKU knows
+// which of its shelves are unsettled, and whoever reads its totals corrects for those.
+#pragma once
+
+#include "domain/catalog/shelf.h"
+
+namespace inventoryd {
+
+// A blank one for no lot, and for one that does not exist.
+const stored::Lot& GetLot(Tx& tx, std::string_view sku, std::string_view lot);
+bool IsExpired(const stored::Lot& lot, const Moment& now);
+// Null unless the lot is blocked.
+v1::Refusal* RefuseIfBlocked(Tx& tx, std::string_view sku, std::string_view lot);
+
+struct SaleTerms {
+  bool sellable = false;
+  bool only_if_named = false;
+  int64_t buffer = 0;
+  Time until = Time::max();  // When it stops being sellable.
+
+  int64_t Of(int64_t free) const { return sellable ? std::max<int64_t>(free - buffer, 0) : 0; }
+  int64_t standing() const {
+    return sellable && !only_if_named ? Standing::kOffering + buffer : Standing::kAside;
+  }
+};
+
+SaleTerms TermsOf(const Shelf& shelf, const stored::Lot& lot, const Key& level);
+
+// Puts the shelf into one of its SKU's sets, unless it is there.
+struct SkuSet {
+  const WarehouseSet& (stored::Sku::*get)() const;
+  WarehouseSet* (stored::Sku::*edit)();
+};
+inline constexpr SkuSet kShelves{&stored::Sku::shelves, &stored::Sku::mutable_shelves};
+inline constexpr SkuSet kStocked{&stored::Sku::stocked, &stored::Sku::mutable_stocked};
+inline constexpr SkuSet kLotted{&stored::Sku::lotted, &stored::Sku::mutable_lotted};
+inline constexpr SkuSet kTimed{&stored::Sku::timed, &stored::Sku::mutable_timed};
+void Join(const Shelf& shelf, const SkuSet& set);
+
+// Sets the level's standing by today's terms.
+void Restand(const Shelf& shelf, std::string_view lot);
+// Sets its feed time, which may make it sellable again.
+void NoteFeed(const Shelf& shelf, std::string_view lot, int64_t feed_time);
+
+// The shelves whose standings may be out of date.
+WarehouseSet UnsettledShelves(const stored::Sku& sku, const stored::Warehouses& warehouses,
+                              const Moment& now);
+// After a change to these shelves' terms.
+void Unsettle(Tx& tx, std::string_view sku, const WarehouseSet& shelves);
+
+// Settles whole shelves until it has looked at `levels` levels, and leaves the rest unsettled.
+void SettleShelves(Tx& tx, std::string_view sku, int levels);
+// The same, if it is little work. Returns whether the SKU was settled already.
+bool SettleInPassing(Tx& tx, std::string_view sku);
+
+}  // namespace inventoryd

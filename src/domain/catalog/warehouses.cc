@@ -1,0 +1,137 @@
+#include "domain/catalog/warehouses.h"
+
+#include <numeric>
+
+namespace inventoryd {
+namespace {
+
+// A larger set is met soon enough on a walk through all warehouses.
+constexpr int kFewToSort = 32;
+
+using NumberList = google::protobuf::RepeatedField<uint32_t>;
+
+auto IdIn(const stored::Warehouses& list) {
+  return [&list](uint32_t number) -> std::string_view {
+    return list.sites(static_cast<int>(number)).settings().warehouse();
+  };
+}
+
+auto RankIn(const stored::Warehouses& list) {
+  return [&list](uint32_t number) {
+    return std::pair(list.sites(static_cast<int>(number)).settings().priority(),
+                     IdIn(list)(number));
+  };
+}
+
+template <class Order>
+void InsertInOrder(NumberList& numbers, uint32_t number, Order order) {
+  const auto place = std::ranges::lower_bound(numbers, order(number), {}, order) - numbers.begin();
+  numbers.Add(number);
+  std::rotate(numbers.begin() + place, numbers.end() - 1, numbers.end());
+}
+
+void NumberRanks(stored::Warehouses& list) {
+  for (uint32_t rank = 0; const uint32_t number : list.by_rank()) {
+    list.mutable_sites(static_cast<int>(number))->set_rank(rank++);
+  }
+}
+
+auto WhatItMaySell(const v1::Warehouse& it) {
+  return std::tuple(it.kind(), it.buffer(), Length(it.max_feed_age()));
+}
+
+}  // namespace
+
+const stored::Warehouses& GetWarehouses(Tx& tx) {
+  const auto* warehouses = tx.Get<stored::Warehouses>(WarehousesKey());
+  return warehouses != nullptr ? *warehouses : stored::Warehouses::default_instance();
+}
+
+int FindWarehouse(const stored::Warehouses& warehouses, std::string_view id) {
+  const auto place = std::ranges::lower_bound(warehouses.by_id(), id, {}, IdIn(warehouses));
+  const bool found = place != warehouses.by_id().end() && IdIn(warehouses)(*place) == id;
+  return found ? static_cast<int>(*place) : -1;
+}
+
+const stored::Site& SiteAt(const stored::Warehouses& warehouses, int number) {
+  const bool known = number >= 0 && number < warehouses.sites_size();
+  return known ? warehouses.sites(number) : stored::Site::default_instance();
+}
+
+v1::Refusal* RefuseUnknownWarehouse(Tx& tx, std::string_view warehouse) {
+  return Refuse(tx, v1::REASON_UNKNOWN_WAREHOUSE, "there is no warehouse {}", warehouse);
+}
+
+v1::Refusal* ResolveDefault(Tx& tx, const stored::Warehouses& warehouses, std::string_view& id) {
+  if (!id.empty()) return nullptr;
+  id = kDefaultWarehouse;
+  for (const uint32_t number : warehouses.by_id()) {
+    if (const std::string_view other = IdIn(warehouses)(number); other != kDefaultWarehouse) {
+      return Refuse(tx, v1::REASON_INVALID_REQUEST,
+                    "a line must name its warehouse, since warehouse {} exists", other);
+    }
+  }
+  return nullptr;
+}
+
+v1::Refusal* AddWarehouse(Tx& tx, std::string_view id) {
+  const stored::Warehouses& known = GetWarehouses(tx);
+  if (FindWarehouse(known, id) >= 0) return nullptr;
+  if (known.sites_size() == kMaxWarehouses) {
+    return Refuse(tx, v1::REASON_INVALID_REQUEST, "{} would pass the limit of {} warehouses", id,
+                  kMaxWarehouses);
+  }
+  auto& list = tx.Edit<stored::Warehouses>(WarehousesKey());
+  const uint32_t number = list.sites_size();
+  v1::Warehouse& settings = *list.add_sites()->mutable_settings();
+  *settings.mutable_warehouse() = id;
+  settings.set_kind(v1::Warehouse::KIND_DOMESTIC);
+  InsertInOrder(*list.mutable_by_id(), number, IdIn(list));
+  InsertInOrder(*list.mutable_by_rank(), number, RankIn(list));
+  NumberRanks(list);
+  return nullptr;
+}
+
+void SetWarehouse(Tx& tx, const v1::Warehouse& settings) {
+  auto& list = tx.Edit<stored::Warehouses>(WarehousesKey());
+  const int number = FindWarehouse(list, settings.warehouse());
+  stored::Site& site = *list.mutable_sites(number);
+  if (WhatItMaySell(site.settings()) != WhatItMaySell(settings)) {
+    list.set_terms_version(list.terms_version() + 1);
+    site.set_terms_version(list.terms_version());
+  }
+  list.mutable_by_rank()->erase(list.by_rank().begin() + site.rank());
+  *site.mutable_settings() = settings;
+  InsertInOrder(*list.mutable_by_rank(), number, RankIn(list));
+  NumberRanks(list);
+}
+
+void IndexWarehouses(stored::Warehouses& warehouses) {
+  for (uint32_t number = 0; const stored::Site& site : warehouses.sites()) {
+    warehouses.set_terms_version(std::max(warehouses.terms_version(), site.terms_version()));
+    warehouses.add_by_id(number);
+    warehouses.add_by_rank(number++);
+  }
+  std::ranges::sort(*warehouses.mutable_by_id(), {}, IdIn(warehouses));
+  std::ranges::sort(*warehouses.mutable_by_rank(), {}, RankIn(warehouses));
+  NumberRanks(warehouses);
+}
+
+void EachByRank(const stored::Warehouses& warehouses, const WarehouseSet& set,
+                absl::FunctionRef<bool(int number)> visit) {
+  if (SizeOf(set) > kFewToSort) {
+    for (const uint32_t member : warehouses.by_rank()) {
+      const auto number = static_cast<int>(member);
+      if (Contains(set, number) && !visit(number)) return;
+    }
+    return;
+  }
+  absl::InlinedVector<int, kFewToSort> few;
+  EachMember(set, [&](int number) { few.push_back(number); });
+  std::ranges::sort(few, {}, [&](int number) { return SiteAt(warehouses, number).rank(); });
+  for (const int number : few) {
+    if (!visit(number)) return;
+  }
+}
+
+}  // namespace inventoryd

@@ -1,0 +1,150 @@
+#include "domain/stock/flows.h"
+
+#include <absl/container/node_hash_map.h>
+#include <absl/strings/ascii.h>
+
+#include "domain/stock/totals.h"
+
+namespace inventoryd {
+namespace {
+
+class FlowLogger {
+ public:
+  FlowLogger(const stored::Entry& entry, Books& books,
+             absl::FunctionRef<void(const LoggedFlow&)> log)
+      : entry_(entry), books_(books), log_(log), levels_(entry.counters_size()) {}
+
+  void Run() {
+    for (const stored::EntryFlow& flow : entry_.flows()) {
+      if (flow.has_reference()) Begin(flow);
+      LoggedFlow logged = cause_;
+      logged.kind = flow.kind();
+      flow.subject().empty() ? Change(flow, logged) : Mark(flow, logged);
+      if (flow.kind() == stored::FLOW_KIND_UNSPECIFIED) continue;
+      log_(logged);
+      cause_.starts_run = false;
+    }
+    AddNotices();
+  }
+
+ private:
+  struct SkuTally {
+    std::string_view id;
+    Counter totals{};
+    stored::Sku record;
+    std::optional<int64_t> noticed;  // Sellable stock after the last operation; none for a new SKU.
+  };
+  struct LevelTally {
+    Counter counter{};
+    Counter share{};
+    SkuTally* sku = nullptr;
+  };
+
+  // Only whole operations count: between their flows are totals that no caller could have seen.
+  void Begin(const stored::EntryFlow& first) {
+    AddNotices();
+    cause_ = {.time = FromMicros(first.time() != 0 ? first.time() : entry_.time()),
+              .reference = first.reference(),
+              .step = first.step(),
+              .starts_run = true,
+              .note = first.note(),
+              .actor = first.actor()};
+  }
+
+  SkuTally& TallyOf(std::string_view id) {
+    const auto [place, is_new] = skus_.try_emplace(id);
+    SkuTally& sku = place->second;
+    if (!is_new) return sku;
+    sku.id = id;
+    sku.totals = books_.CounterAt(TotalsKey(id));
+    if (books_.ReadSku(id, sku.record)) sku.noticed = Sellable(sku.totals, sku.record.policy());
+    return sku;
+  }
+
+  void Change(const stored::EntryFlow& flow, LoggedFlow& logged) {
+    logged.counter = static_cast<int>(flow.counter());
+    logged.subject = entry_.counters(logged.counter).key();
+    LevelTally& level = levels_[logged.counter];
+    if (level.sku == nullptr) {
+      level.counter = books_.CounterAt(logged.subject);
+      level.share = ShareOfTotals(level.counter);
+      level.sku = &TallyOf(PartsOf(logged.subject)[0]);
+    }
+    level.counter += LoadSlots(flow.delta(), kFree);
+    level.counter[kStanding] += flow.standing();
+    const Counter before = std::exchange(level.share, ShareOfTotals(level.counter));
+    const Counter change = level.share - before;
+    level.sku->totals += change;
+    changed_.push_back(level.sku);
+    logged.delta = AmountsOfTotals(change);
+    logged.after = AmountsOfTotals(level.share);
+  }
+
+  void Mark(const stored::EntryFlow& flow, LoggedFlow& logged) {
+    logged.subject = flow.subject();
+    const auto [id, warehouse, lot] = PartsOf(flow.subject());
+    if (id.empty()) return;
+    if (!warehouse.empty()) logged.after = AmountsOf(books_.CounterAt(flow.subject()));
+    if (flow.kind() != stored::FLOW_KIND_POLICY) return;
+    SkuTally& sku = *changed_.emplace_back(&TallyOf(id));
+    if (written_.empty()) {
+      for (const stored::RecordWrite& it : entry_.records()) written_[it.key()] = it.value();
+    }
+    ParseWhole(written_[SkuKey(id)], sku.record);
+  }
+
+  void AddNotices() {
+    for (SkuTally* sku : changed_) {
+      const int64_t now = Sellable(sku->totals, sku->record.policy());
+      const int64_t before = std::exchange(sku->noticed, now).value_or(now);
+      const int64_t threshold = sku->record.policy().low_stock_threshold();
+      if (before == 0 && now > 0) Notice(stored::FLOW_KIND_BACK_IN_STOCK, *sku, now);
+      if (threshold > 0 && before > threshold && now <= threshold) {
+        Notice(stored::FLOW_KIND_LOW_STOCK, *sku, now);
+      }
+      if (before > 0 && now == 0) Notice(stored::FLOW_KIND_SOLD_OUT, *sku, now);
+    }
+    changed_.clear();
+  }
+
+  void Notice(stored::FlowKind kind, const SkuTally& sku, int64_t sellable) {
+    const Key subject = LevelKey(sku.id, "", "");
+    log_({.kind = kind,
+          .time = cause_.time,
+          .subject = subject,
+          .note = cause_.reference,
+          .actor = cause_.actor,
+          .after = AmountsOfTotals(sku.totals),
+          .sellable = sellable});
+  }
+
+  const stored::Entry& entry_;
+  Books& books_;
+  absl::FunctionRef<void(const LoggedFlow&)> log_;
+  std::vector<LevelTally> levels_;
+  absl::node_hash_map<std::string_view, SkuTally, TextHash, std::equal_to<>> skus_;
+  TextMap<std::string_view> written_;
+  std::vector<SkuTally*> changed_;
+  LoggedFlow cause_;
+};
+
+}  // namespace
+
+void LogFlows(const stored::Entry& entry, Books& books,
+              absl::FunctionRef<void(const LoggedFlow&)> log) {
+  FlowLogger(entry, books, log).Run();
+}
+
+const std::string& FlowKindName(int kind) {
+  static const auto names = [] {
+    std::array<std::string, stored::FlowKind_ARRAYSIZE> all;
+    for (int value = 0; value < std::ssize(all); ++value) {
+      const std::string name = stored::FlowKind_Name(static_cast<stored::FlowKind>(value));
+      all[value] = absl::AsciiStrToLower(name.substr(std::string_view("FLOW_KIND_").size()));
+    }
+    return all;
+  }();
+  return names[stored::FlowKind_IsValid(kind) ? kind : 0];
+}
+
+}  // namespace inventoryd

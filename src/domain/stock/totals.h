@@ -1,0 +1,20 @@
+// A SKU's totals. They are kept by deltas, so reading them costs the same at any number of levels,
+// but for shelves that are unsettled.
+#pragma once
+
+#include "domain/catalog/levels.h"
+
+namespace inventoryd {
+
+// What a Freeze that names nothing could take.
+inline int64_t Sellable(const Counter& totals, const v1::SkuPolicy& policy) {
+  return std::max<int64_t>(totals[kOffered] - policy.safety_stock(), 0);
+}
+
+// Unguarded, for showing.
+Counter PeekTotals(Tx& tx, std::string_view id, const stored::Sku& sku);
+
+// min(sellable, wanted), with guards.
+int64_t SellableUpTo(Tx& tx, std::string_view id, const stored::Sku& sku, int64_t wanted);
+
+}  // namespace inventoryd

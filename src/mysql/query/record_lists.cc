@@ -1,0 +1,239 @@
+// Reservations and transfers.
+#include <map>
+
+#include "mysql/query/flow_search.h"
+#include "mysql/query/lists.h"
+#include "mysql/query/page_fill.h"
+#include "mysql/rows/reservation_row.h"
+
+namespace inventoryd {
+namespace {
+
+// One index finds the rows and the other filters sift them; these bound that.
+constexpr int kMaxSiftRounds = 20;
+constexpr int kSiftedAtOnce = 1'000;
+constexpr int64_t kScannedAtOnce = 20'000;
+constexpr int kOpenBlocksAtOnce = 16;
+
+bool Matches(const v1::ListReservationsRequest& filter, const v1::Reservation& reservation) {
+  const auto has = [&](const v1::Allocation& it) {
+    return it.sku() == filter.sku() &&
+           (filter.lot().empty() || (it.lot() == filter.lot() && it.frozen() + it.sold() > 0));
+  };
+  const auto& allocations = reservation.allocations();
+  return (filter.order_id().empty() || filter.order_id() == reservation.order_id()) &&
+         (filter.state() == 0 || filter.state() == reservation.state()) &&
+         (filter.sku().empty() || std::any_of(allocations.begin(), allocations.end(), has));
+}
+
+template <class Record>
+Record ParseListed(const Key& key, std::optional<std::string_view> bytes) {
+  Record record;
+  if (!bytes || !ParseWhole(*bytes, record))
+    throw DamagedRow("the stored row of " + Describe(key) + " is damaged");
+  return record;
+}
+
+Sql& SelectReservations(Sql& sql) {
+  SelectReservationColumns(sql << "SELECT reservation_id,");
+  return sql << " FROM reservation";
+}
+
+stored::Reservation ReadListed(Row& row) {
+  const std::string_view id = row.Text();
+  return ParseListed<stored::Reservation>(ReservationKey(id), ReadReservation(id, row));
+}
+
+// Each step goes on from the page's cursor, and returns false at the end of the list.
+class ReservationList {
+ public:
+  ReservationList(Sql& sql, const v1::ListReservationsRequest& filter, const Page& page,
+                  v1::ListReservationsResponse& response)
+      : sql_(sql),
+        filter_(filter),
+        response_(response),
+        fill_(page, *response.mutable_reservations()),
+        limit_(page.size + 1) {}
+
+  std::string Run() {
+    for (int round = 0; round < kMaxSiftRounds; ++round, limit_ = kSiftedAtOnce) {
+      const bool goes_on = !filter_.order_id().empty() ? ByOrder()
+                           : !filter_.lot().empty()    ? ByLot()
+                           : !filter_.sku().empty()    ? BySku()
+                                                       : BySerial();
+      if (fill_.full() || !goes_on) return fill_.Finish();
+    }
+    fill_.Finish();
+    return fill_.cursor();
+  }
+
+ private:
+  int64_t after() const { return NumberIn(fill_.cursor()); }
+
+  void Offer(std::string cursor, const v1::Reservation& reservation) {
+    const auto& listed = response_.reservations();
+    // A run of flows gives its reservation once for each level.
+    const bool repeated =
+        !listed.empty() && listed.rbegin()->reservation_id() == reservation.reservation_id();
+    if (repeated || !Matches(filter_, reservation)) {
+      fill_.Skip(std::move(cursor));
+    } else if (v1::Reservation* next = fill_.Next(std::move(cursor))) {
+      *next = reservation;
+    }
+  }
+
+  // Ends a SELECT of reservations, and runs it. Returns whether it reached the limit.
+  bool OfferRows(const char* order, bool id_is_cursor = false) {
+    int rows = 0;
+    sql_ << " ORDER BY " << order << " LIMIT " << limit_ << [&](Row& row) {
+      ++rows;
+      if (fill_.full()) return;
+      const stored::Reservation record = ReadListed(row);
+      Offer(id_is_cursor ? record.reservation().reservation_id() : std::to_string(record.serial()),
+            record.reservation());
+    };
+    sql_.Run();
+    return rows == limit_;
+  }
+
+  bool ByOrder() {
+    if (RunForNumber(sql_ << "SELECT 1 FROM upgrade_task WHERE task='orders'") != 0) {
+      SelectReservations(sql_) << " FORCE INDEX (by_order) WHERE order_id=" << filter_.order_id();
+    } else {
+      SelectReservations(sql_) << " JOIN reservation_order USING (serial) WHERE order_crc="
+                               << Crc32(filter_.order_id());
+    }
+    sql_ << " AND serial>" << after();
+    return OfferRows("serial");
+  }
+
+  bool ByLot() {
+    SelectReservations(sql_) << " JOIN reservation_lot USING (reservation_id) WHERE sku="
+                             << filter_.sku() << " AND lot=" << filter_.lot()
+                             << " AND reservation_lot.reservation_id>" << fill_.cursor();
+    return OfferRows("reservation_lot.reservation_id", /*id_is_cursor=*/true);
+  }
+
+  // A reservation has one run of "freeze" flows for each of its SKUs.
+  bool BySku() {
+    FlowLog log(sql_);
+    if (log.archived_flow() > 0) SetTime(response_.mutable_archived_until(), log.archived_time());
+    FlowRange range{std::max(after(), log.archived_flow()), log.last_flow_id()};
+    v1::ListFlowsRequest of_sku;
+    of_sku.set_sku(filter_.sku());
+    std::vector<std::string> flow_ids;
+    std::vector<std::string> ids;
+    SearchFlows(log, of_sku, range, 3 * limit_, [&](const v1::Flow& flow) {
+      if (flow.kind() != "freeze") return;
+      flow_ids.push_back(flow.flow_id());
+      ids.push_back(flow.reference());
+    });
+    // A few at a time, since one reservation can be large.
+    constexpr size_t kReadAtOnce = 100;
+    for (size_t first = 0; first < ids.size() && !fill_.full(); first += kReadAtOnce) {
+      const auto some = std::span(ids).subspan(first, std::min(kReadAtOnce, ids.size() - first));
+      TextMap<v1::Reservation> found;
+      Among(SelectReservations(sql_) << " FORCE INDEX (by_id) WHERE reservation_id", some)
+          << [&](Row& row) {
+               stored::Reservation record = ReadListed(row);
+               found[record.reservation().reservation_id()].Swap(record.mutable_reservation());
+             };
+      sql_.Run();
+      for (size_t index = first; const std::string& id : some) Offer(flow_ids[index++], found[id]);
+    }
+    fill_.Skip(std::to_string(range.cursor()));
+    return !range.empty();
+  }
+
+  bool BySerial() {
+    int64_t last = 0;
+    if (filter_.state() == v1::Reservation::STATE_FROZEN) {
+      last = SelectOpenHolds(sql_, after());
+    } else {
+      const int64_t first =
+          RunForNumber(sql_ << "SELECT MIN(serial) FROM reservation WHERE serial>" << after());
+      if (first == 0) return false;
+      last = first + kScannedAtOnce;
+      SelectReservations(sql_) << " FORCE INDEX (PRIMARY) WHERE serial BETWEEN " << first << " AND "
+                               << last;
+      if (filter_.state() != 0) sql_ << " AND state=" << static_cast<int>(filter_.state());
+    }
+    if (last == 0) return false;
+    if (!OfferRows("serial")) fill_.Skip(std::to_string(last));
+    return true;
+  }
+
+  Sql& sql_;
+  const v1::ListReservationsRequest& filter_;
+  v1::ListReservationsResponse& response_;
+  PageFill<v1::Reservation> fill_;
+  int limit_;
+};
+
+}  // namespace
+
+int64_t SelectOpenHolds(Sql& sql, int64_t serial) {
+  std::vector<int64_t> blocks;
+  sql << "SELECT block FROM reservation_due FORCE INDEX (PRIMARY) WHERE block>="
+      << ((serial + 1) >> kDueBlockBits) << " ORDER BY block LIMIT " << kOpenBlocksAtOnce
+      << [&](Row& row) { blocks.push_back(row.Int()); };
+  sql.Run();
+  if (blocks.empty()) return 0;
+  SelectReservations(sql) << " FORCE INDEX (PRIMARY) WHERE state='frozen' AND serial>" << serial
+                          << " AND (FALSE";
+  int64_t last = 0;
+  for (const int64_t block : blocks) {
+    last = ((block + 1) << kDueBlockBits) - 1;
+    sql << " OR serial BETWEEN " << (block << kDueBlockBits) << " AND " << last;
+  }
+  sql << ")";
+  return last;
+}
+
+std::string ListReservations(Sql& sql, const v1::ListReservationsRequest& filter, const Page& page,
+                             v1::ListReservationsResponse& response) {
+  return ReservationList(sql, filter, page, response).Run();
+}
+
+std::string ListTransfers(Sql& sql, const v1::ListTransfersRequest& filter, const Page& page,
+                          v1::ListTransfersResponse& response) {
+  const auto select = [&](const char* index, const char* end) {
+    sql << "(SELECT transfer_id, record, ";
+    if (filter.overdue()) sql << MicrosOf{"overdue_time"} << ", ";
+    sql << "serial FROM transfer FORCE INDEX (" << index << ") WHERE TRUE";
+    if (filter.state() != 0) sql << " AND state=" << static_cast<int>(filter.state());
+    if (end != nullptr) {
+      sql << " AND " << end << "=" << filter.warehouse();
+    } else if (!filter.warehouse().empty()) {
+      sql << " AND " << filter.warehouse() << " IN (from_warehouse, to_warehouse)";
+    }
+    if (filter.overdue()) {
+      AfterTimeAnd<int64_t>(sql << " AND overdue_time<" << page.now, "overdue_time", "serial",
+                            page.after);
+    } else {
+      sql << " AND serial>" << NumberIn(page.after) << " ORDER BY serial";
+    }
+    sql << " LIMIT " << page.size + 1 << ")";
+  };
+  if (filter.overdue()) {
+    select("by_overdue_time", nullptr);
+  } else if (filter.state() != 0 || filter.warehouse().empty()) {
+    select(filter.state() != 0 ? "by_state" : "PRIMARY", nullptr);
+  } else {
+    select("by_source", "from_warehouse");
+    sql << " UNION ALL ";
+    select("by_destination", "to_warehouse");
+    sql << " ORDER BY serial LIMIT " << page.size + 1;
+  }
+  PageFill fill(page, *response.mutable_transfers());
+  sql << [&](Row& row) {
+    const Key key = ReadKey(KeyKind::kTransfer, row);
+    auto record = ParseListed<stored::Transfer>(key, WithoutChecksum(row.Text()));
+    v1::Transfer* transfer = fill.Next(filter.overdue() ? CursorOf(row) : std::string(row.Text()));
+    if (transfer != nullptr) *transfer = std::move(*record.mutable_transfer());
+  };
+  sql.Run();
+  return fill.Finish();
+}
+
+}  // namespace inventoryd

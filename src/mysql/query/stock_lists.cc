@@ -1,0 +1,178 @@
+// Stock and warehouses, now and in the past.
+#include "domain/catalog/warehouses.h"
+#include "domain/operation.h"
+#include "mysql/journal/heads.h"
+#include "mysql/query/flow_log.h"
+#include "mysql/query/lists.h"
+#include "mysql/query/page_fill.h"
+
+namespace inventoryd {
+namespace {
+
+// About what fills a page.
+constexpr int64_t kLevelsAtOnce = 10'000;
+
+struct ListedSku {
+  std::string id;
+  int64_t levels;
+};
+
+std::vector<ListedSku> SelectSkuIds(Sql& sql, const v1::ListStockRequest& filter,
+                                    const Page& page) {
+  if (filter.warehouse().empty()) {
+    sql << "SELECT sku, (SELECT SUM(listed) FROM sku_total t WHERE t.sku=s.sku) FROM sku s WHERE ";
+  } else {
+    sql << "SELECT sku, 20 FROM inventory FORCE INDEX (by_warehouse) WHERE warehouse="
+        << filter.warehouse() << " AND ";
+  }
+  // Comparisons pad with spaces, so "red" equals the prefix "red ", which it lacks.
+  const std::string& prefix = filter.sku_prefix();
+  std::vector<ListedSku> skus;
+  sql << "sku>" << page.after << (prefix.ends_with(' ') ? " AND sku>" : " AND sku>=") << prefix
+      << " ORDER BY sku LIMIT " << page.size + 1 << [&](Row& row) {
+           const std::string_view id = row.Text();
+           // A SKU that is still to be converted has no totals.
+           if (id.starts_with(prefix))
+             skus.push_back({std::string(id), row.IsNull() ? 100 : row.Int()});
+         };
+  sql.Run();
+  return skus;
+}
+
+// The rule of GetStock, on one snapshot.
+v1::GetStockResponse& ReadStock(Sql& sql, const v1::GetStockRequest& request, Time now,
+                                Arena& arena) {
+  KnownRows rows;
+  sql << kBeginSnapshot;
+  if (request.warehouses().empty()) rows.SelectSkus(sql, request.skus(0), *request.skus().rbegin());
+  sql.Run();
+  View view;
+  Operation operation{&request};
+  const auto run = [&](Tx& tx) {
+    arena.Reset();
+    RunOperation(tx, operation, &arena, {});
+  };
+  RunUntilLoaded(view, now, {}, run, [&](std::span<const Key> keys) {
+    rows.Select(sql, keys);
+    sql.Run();
+    rows.Into({}, keys, view);
+    return true;
+  });
+  (sql << "COMMIT").Run();
+  if (const v1::Refusal* refusal = operation.outcome.refusal) {
+    if (refusal->reason() == v1::REASON_DAMAGED_DATA) throw DamagedRow(refusal->message());
+    throw MysqlError(refusal->message());
+  }
+  return static_cast<v1::GetStockResponse&>(*operation.outcome.value);
+}
+
+}  // namespace
+
+std::string ListStock(Sql& sql, OldSkus& old_skus, const v1::ListStockRequest& filter,
+                      const Page& page, v1::ListStockResponse& response) {
+  const std::vector<ListedSku> skus = SelectSkuIds(sql, filter, page);
+  PageFill fill(page, *response.mutable_stocks());
+  for (auto next = skus.begin(); next != skus.end() && !fill.full();) {
+    v1::GetStockRequest request;
+    if (!filter.warehouse().empty()) request.add_warehouses(filter.warehouse());
+    std::vector<Key> keys;
+    for (int64_t levels = 0;
+         next != skus.end() && (levels == 0 || levels + next->levels <= kLevelsAtOnce); ++next) {
+      levels += std::max<int64_t>(next->levels, 1);
+      request.add_skus(next->id);
+      keys.push_back(SkuKey(next->id));
+    }
+    old_skus.Convert(keys);
+    Arena arena;
+    for (const v1::Stock& stock : ReadStock(sql, request, page.now, arena).stocks()) {
+      if (v1::Stock* listed = fill.Next(stock.sku())) *listed = stock;
+    }
+  }
+  return fill.Finish();
+}
+
+std::string ListWarehouses(Sql& sql, const Page& page, v1::ListWarehousesResponse& response) {
+  PageFill fill(page, *response.mutable_warehouses());
+  sql << "SELECT warehouse, " << kWarehouseColumns << " FROM warehouse WHERE warehouse>"
+      << page.after << " ORDER BY 1 LIMIT " << page.size + 1 << [&](Row& row) {
+           if (v1::Warehouse* listed = fill.Next(std::string(row.Text())))
+             ReadWarehouse(row, *listed);
+         };
+  sql.Run();
+  return fill.Finish();
+}
+
+bool SelectBuckets(Sql& sql, const std::string& sku, v1::GetBucketsResponse& response) {
+  Head head;
+  SelectHead(sql << kBeginSnapshot, 0, head);
+  const bool exists =
+      RunForNumber(sql << "SELECT 1 FROM inventory WHERE sku=" << sku << " LIMIT 1") != 0;
+  for (int unit = 0; unit < head.units; ++unit) response.add_buckets()->set_unit(unit);
+  sql << "SELECT bucket, SUM(GREATEST(free, 0)), SUM(borrowed) FROM (SELECT unit % " << head.units
+      << " AS bucket, SUM(available - shortfall"
+      << (head.units == 1 ? " - moved) AS free, 0" : ") AS free, SUM(moved)")
+      << " AS borrowed FROM inventory_batch WHERE sku=" << sku
+      << " GROUP BY warehouse, lot, bucket) AS buckets GROUP BY bucket" << [&](Row& row) {
+           v1::Bucket& bucket = *response.mutable_buckets(row.Small());
+           bucket.set_available(row.Int());
+           response.set_moving(response.moving() - row.Int());
+         };
+  (sql << "COMMIT").Run();
+
+  int64_t fullest = 0;
+  int64_t total = 0;
+  for (const v1::Bucket& bucket : response.buckets()) {
+    fullest = std::max(fullest, bucket.available());
+    total += bucket.available();
+  }
+  if (total > 0)
+    response.set_skew(static_cast<double>(fullest) * head.units / static_cast<double>(total));
+  return exists;
+}
+
+std::optional<TextMap<PastLevel>> SelectPast(Sql& sql, OldSkus& old_skus,
+                                             const v1::CountRequest& request, Time as_of) {
+  std::vector<Key> keys;
+  keys.reserve(request.lines_size());
+  for (const v1::CountLine& line : request.lines()) {
+    keys.push_back(LevelKey(
+        line.sku(), line.warehouse().empty() ? kDefaultWarehouse : line.warehouse(), line.lot()));
+  }
+  old_skus.Convert(keys);
+  KnownRows rows;
+  rows.Select(sql << kBeginSnapshot, keys);
+  FlowLog log(sql);
+  if (as_of < log.archived_time()) {
+    (sql << "COMMIT").Run();
+    return std::nullopt;
+  }
+  const int64_t last_before =
+      std::max(log.LastBefore(as_of + std::chrono::microseconds(1)), log.archived_flow());
+
+  // A level with a later count is superseded, and one with no later flow is as it was.
+  LevelNumbers moved;
+  for (const Key& key : keys) {
+    const CounterRows& level = rows.CountersAt(key);
+    if (!level.rows.empty() && level.Whole()[kCountTime] <= Micros(as_of) &&
+        std::max(level.last_flow, log.last_plain_cursor()) > last_before) {
+      moved[key] = level.level;
+    }
+  }
+  SelectLevelNumbers(sql, moved);
+  sql.Run();
+  std::map<Key, FlowLog::PastOfLevel> histories;
+  for (const auto& [key, level] : moved) log.SelectPast(key, level, last_before, histories[key]);
+  (sql << "COMMIT").Run();
+
+  TextMap<PastLevel> past;
+  for (const Key& key : keys) {
+    const Counter now = rows.CountersAt(key).Whole();
+    const auto history = histories.find(key);
+    const auto [then, counted_since] =
+        history != histories.end() ? history->second : FlowLog::PastOfLevel{now};
+    past[key] = {then[kFree] + then[kFrozen] - (now[kCounted] - counted_since), then[kUnshipped]};
+  }
+  return past;
+}
+
+}  // namespace inventoryd

@@ -1,0 +1,43 @@
+// A flow's row, and the view that shows it to people.
+//
+// Its numbers are one column of text, since MySQL's work for a row goes by its columns: sellable,
+// then each quantity's delta and its figure afterwards, with commas between. Of the zeros at the
+// end, only one is written.
+#pragma once
+
+#include "domain/tx/quantities.h"
+#include "mysql/client/upsert.h"
+
+namespace inventoryd {
+
+struct FlowAmounts {
+  Amounts delta{};
+  Amounts after{};
+  int64_t sellable = 0;
+};
+
+void PackAmounts(const FlowAmounts& amounts, std::string& text);
+FlowAmounts UnpackAmounts(std::string_view text);
+
+// Plain inserts: a flow id cannot exist yet, and it must fail if it does.
+inline constexpr auto kFlowColumns = std::to_array<Column>({{"flow_id", Column::kFixed},
+                                                            {"time", Column::kFixed},
+                                                            {"kind", Column::kFixed},
+                                                            {"level", Column::kFixed},
+                                                            {"reservation", Column::kFixed, true},
+                                                            {"reference", Column::kFixed, true},
+                                                            {"note", Column::kFixed, true},
+                                                            {"actor", Column::kFixed, true},
+                                                            {"amounts", Column::kFixed}});
+
+// Outer joins, so that the server starts from the flows unless a filter is on the others.
+inline constexpr const char* kFlowJoins =
+    " LEFT JOIN level l ON l.level=f.level LEFT JOIN reservation r ON r.serial=f.reservation";
+inline constexpr const char* kFlowReference = "COALESCE(r.reservation_id, f.reference)";
+
+// "flow_id, time, kind, ...": the columns of inventory_log.
+const std::string& LogColumns();
+// The query behind that view. It ends in a WHERE clause.
+std::string LogQuery();
+
+}  // namespace inventoryd

@@ -1,0 +1,66 @@
+// Which table holds each kind of counter and record.
+#pragma once
+
+#include "domain/tx/tx.h"
+#include "mysql/client/phrases.h"
+
+namespace inventoryd {
+
+struct KeyedTable {
+  KeyKind kind;
+  const char* name;
+  std::vector<const char*> ids;  // The columns of the key's ids.
+  const char* index = "PRIMARY";
+  // A counter's columns. Those that orders change come first.
+  std::vector<Quantity> slots;
+  size_t busy_slots = 0;
+  bool has_units = true;
+};
+
+const KeyedTable& TableOf(KeyKind kind);
+
+// " WHERE (sku, warehouse) IN (...)", for keys of one kind.
+void WhereKeys(Sql& sql, std::span<const std::string_view> keys);
+// From the columns of its ids.
+Key ReadKey(KeyKind kind, Row& row);
+
+// The rows of one counter. After the number of units has shrunk, a bucket is the sum of the rows
+// whose unit equals it modulo that number.
+struct CounterRows {
+  struct Stored {
+    int unit;
+    Counter value;
+  };
+
+  static bool IsIn(const Stored& row, const Scope& scope) {
+    return scope.units == 1 || row.unit % scope.units == scope.unit;
+  }
+  Counter Whole() const;
+  // As a planner in `scope` must see it.
+  Counter In(const Scope& scope, std::string_view key) const;
+
+  absl::InlinedVector<Stored, 1> rows;
+  int64_t level = 0;  // A level's number, if its rows have it.
+  int64_t last_flow = 0;
+};
+
+struct RecordRow {
+  std::optional<std::string> bytes;
+  bool damaged = false;
+};
+
+// These add one statement, whose WHERE clause `where` writes. `into` must live until it has run.
+using Where = absl::FunctionRef<void()>;
+void SelectCounters(Sql& sql, KeyKind kind, Where where,
+                    std::function<CounterRows&(const Key&)> into);
+void SelectRecords(Sql& sql, KeyKind kind, Where where, std::function<RecordRow&(const Key&)> into);
+
+// "warehouse, kind, ..." and its reader.
+inline constexpr const char* kWarehouseColumns =
+    "warehouse, kind + 0, priority, buffer, max_feed_age_micros";
+void ReadWarehouse(Row& row, v1::Warehouse& warehouse);
+
+// As MySQL's CRC32().
+int64_t Crc32(std::string_view text);
+
+}  // namespace inventoryd
