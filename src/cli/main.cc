@@ -41,7 +41,8 @@ CLI::Option* AddDuration(CLI::App& app, const std::string& name, std::optional<D
       ->type_name("DURATION");
 }
 
-CLI::Option* AddTime(CLI::App& app, const std::string& name, std::optional<Time>& target,
+template <typename Target>
+CLI::Option* AddTime(CLI::App& app, const std::string& name, Target& target,
                      const std::string& help) {
   return AddParsed(app, name, target, ParseTime,
                    "a time such as 2040-12-31T09:00:00Z, \"2040-12-31 17:00\", 2h (ago) or now",
@@ -156,7 +157,7 @@ class CommandLine {
         ->envname("INVENTORYCTL_SERVER");
     app_.add_flag("--json", connection_.json, "Print JSON, one object a line");
     AddDuration(app_, "--timeout", connection_.timeout,
-                "For each call (default 10s; 60s in import and export)");
+                "For each call (default 10s; 60s in import, export and archive)");
     auto* token = app_.add_option("--token", connection_.token,
                                   "A bearer token; INVENTORYCTL_TOKEN keeps it out of `ps`");
     app_.add_option("--token-file", connection_.token_file,
@@ -231,6 +232,14 @@ class CommandLine {
 
     AddId(AddCommand(app_, "reservation", "Show a reservation", ShowReservation, write_),
           "The reservation");
+    auto& list =
+        AddCommand(app_, "reservations", "List reservations", ListReservations, reservations_);
+    AddText(list, "--order", reservations_.order, "Only those of this order");
+    auto* sku = AddText(list, "--sku", reservations_.sku, "Only those that took this SKU");
+    AddText(list, "--lot", reservations_.lot, "Only those that hold or bought this lot")
+        ->needs(sku);
+    list.add_option("--state", reservations_.state, "Only those in this state")
+        ->check(CLI::IsMember({"frozen", "confirmed", "released", "expired"}));
   }
 
   void AddTransfers() {
@@ -353,6 +362,11 @@ class CommandLine {
     AddText(reconcile, "skus", reconcile_.skus, "Default: all");
     reconcile.add_flag("--repair", reconcile_.repair, "Rebuild what differs from the flow log");
 
+    auto& archive = AddCommand(app_, "archive", "Move old flows to the table inventory_log_archive",
+                               [this] { return Archive(connection_, archive_before_); });
+    AddTime(archive, "--before", archive_before_, "Those before this time, or 180d ago")
+        ->required();
+
     auto& units = AddCommand(app_, "units", "Show the units, or set their number", Units, units_);
     units.add_option("count", units_.count, "The new number of units")->check(CLI::Range(1, 64));
     AddText(units, "--sku", units_.sku, "Show how the units share this SKU");
@@ -366,6 +380,7 @@ class CommandLine {
   SessionOptions connection_;
   StockOptions stock_;
   WriteOptions write_;
+  ReservationListOptions reservations_;
   TransferListOptions transfers_;
   FlowOptions flows_;
   ImportOptions import_;
@@ -373,6 +388,7 @@ class CommandLine {
   bool quiet_ = false;
   TopOptions top_;
   ReconcileOptions reconcile_;
+  Time archive_before_;
   UnitOptions units_;
 };
 

@@ -124,6 +124,25 @@ void Session::Check(const grpc::Status& status) const {
   throw Failure(code, name.substr(name.find('_') + 1), message);
 }
 
+void Session::ForEachStock(api::GetStockRequest request, std::span<const std::string> skus,
+                           const std::function<void(const api::GetStockResponse&)>& consume) const {
+  constexpr size_t kMostSkusPerCall = 250;
+  Connect();
+  for (size_t per_call = kMostSkusPerCall; !skus.empty();) {
+    const auto some = skus.first(std::min(per_call, skus.size()));
+    request.mutable_skus()->Assign(some.begin(), some.end());
+    const auto reply = client_.Call(&Client::Orders::GetStock, request);
+    // Only the daemon knows how many levels they have, and it refuses too many.
+    if (RefusalOf(reply.status).reason() == api::REASON_INVALID_REQUEST && some.size() > 1) {
+      per_call = some.size() / 2;
+      continue;
+    }
+    Check(reply.status);
+    consume(reply.response);
+    skus = skus.subspan(some.size());
+  }
+}
+
 void Session::RequireFlush() const {
   if (AwaitFlush(timeout_)) return;
   throw Failure(ExitCode::kUnavailable, "UNAVAILABLE",

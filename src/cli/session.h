@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
+#include <span>
 #include <string>
 
 #include "cli/commands/commands.h"
@@ -44,6 +46,10 @@ class Session {
       request.set_page_token(page.next_page_token());
     } while (!request.page_token().empty());
   }
+
+  // Passes the stock of `skus` to `consume`, in order and in parts that the daemon can answer.
+  void ForEachStock(api::GetStockRequest request, std::span<const std::string> skus,
+                    const std::function<void(const api::GetStockResponse&)>& consume) const;
 
   // Waits until lists show the writes that were acknowledged before this call.
   void RequireFlush() const;

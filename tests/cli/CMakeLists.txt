@@ -7,6 +7,7 @@ add_test(NAME cli_text COMMAND cli_text_test)
 
 add_executable(cli_test commands_test.cc import_test.cc screen_test.cc)
 target_link_libraries(cli_test PRIVATE GTest::gmock_main)
+target_compile_definitions(cli_test PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 add_test(NAME cli COMMAND cli_test)
 
 add_executable(inventoryctl_timing timing.cc)

@@ -1,3 +1,5 @@
+#include <google/protobuf/util/time_util.h>
+
 #include "cli/fixture.h"
 #include "support/proxy.h"
 
@@ -132,6 +134,137 @@ TEST_F(Commands, ReconcileFailsUntilADifferenceIsRepaired) {
   EXPECT_THAT(found.out, ContainsRegex("tea .* 9 +70 +no "));
   EXPECT_THAT(Ok({"reconcile", "--repair"}), HasSubstr(", repaired"));
   EXPECT_EQ(Ok({"reconcile"}), "0 differences\n");
+}
+
+TEST_F(Commands, ArchiveGoesOnUntilAllOlderFlowsAreMoved) {
+  // More than the 5,000 of one step.
+  Arguments delivery = {"receive"};
+  for (int sku = 0; sku < 2000; ++sku) delivery.push_back(std::to_string(sku) + "=1");
+  for (int round = 0; round < 3; ++round) Ok(delivery);
+  Ok({"freeze", "late", "7=1"});
+  const auto late = FromJson<api::Flow>(Ok({"flows", "--reference", "late", "--json"}));
+  const std::string before = google::protobuf::util::TimeUtil::ToString(late.time());
+
+  EXPECT_THAT(Ok({"archive", "--before", "1h"}), HasSubstr("Moved 0 flows"));
+  EXPECT_THAT(Ok({"archive", "--before", before}), HasSubstr("Moved 6,000 flows"));
+  EXPECT_EQ(Mysql().QueryNumber(database, "SELECT COUNT(*) FROM inventory_log_archive"), 6000);
+  EXPECT_THAT(Ok({"archive", "--before", before, "--json"}), HasSubstr(R"("flows":0)"));
+  EXPECT_THAT(Ok({"flows", "--sku", "7"}), ContainsRegex("archive .*available \\+3 .*\n.*late"));
+  EXPECT_EQ(Ok({"reconcile"}), "0 differences\n");
+
+  EXPECT_THAT(Ctl({"archive"}), Ends(2, "--before"));
+  EXPECT_THAT(Ctl({"archive", "--before", "2090-01-01"}), Ends(2, "lies in the future"));
+}
+
+TEST_F(Commands, ReservationsSayWhenArchivedOnesAreLeftOut) {
+  Ok({"receive", "tea=9", "--lot", "L1"});
+  Ok({"freeze", "early", "tea=1", "--order", "42", "--confirm"});
+  Ok({"freeze", "late", "tea=1"});
+  const RunResult whole = Ctl({"reservations", "--sku", "tea"});
+  EXPECT_THAT(whole.out, ContainsRegex("early +confirmed +42 .*\nlate +frozen "));
+  EXPECT_EQ(whole.err, "");
+  EXPECT_EQ(FromJson<api::Reservation>(Ok({"reservations", "--state", "frozen", "--json"}))
+                .reservation_id(),
+            "late");
+
+  const auto late = FromJson<api::Flow>(Ok({"flows", "--reference", "late", "--json"}));
+  Ok({"archive", "--before", google::protobuf::util::TimeUtil::ToString(late.time())});
+  const RunResult partial = Ctl({"reservations", "--sku", "tea"});
+  EXPECT_THAT(partial.out, AllOf(HasSubstr("late"), Not(HasSubstr("early"))));
+  EXPECT_THAT(partial.err, HasSubstr("are left out"));
+  EXPECT_THAT(Ok({"reservations", "--order", "42"}), HasSubstr("early"));
+  EXPECT_THAT(Ok({"reservations", "--sku", "tea", "--lot", "L1"}), HasSubstr("early"));
+}
+
+TEST_F(Commands, TheManualsQueriesFindWhatTheListsDoWithoutAScan) {
+  constexpr int kOthers = 20'000;
+  Ok({"receive", "tea=100000"});
+  Ok({"freeze", "order-42", "tea=3", "--order", "basket-7"});
+  Ok({"confirm", "order-42", "tea=1"});
+  Ok({"confirm", "order-42", "tea=1"});
+  for (int order = 0; order < kOthers;) {
+    api::BatchRequest batch;
+    while (batch.operations_size() < 1000) {
+      api::FreezeRequest& freeze = *batch.add_operations()->mutable_freeze();
+      freeze = Parse<api::FreezeRequest>("lines { sku: 'tea' quantity: 1 } confirm: true");
+      freeze.set_reservation_id(std::to_string(++order));
+      freeze.set_order_id(freeze.reservation_id());
+    }
+    daemon.client().Batch(batch).ThrowIfFailed();
+  }
+  daemon.client().AwaitFlushed();
+
+  const std::string manual = ReadFile(SOURCE_FOLDER "/docs/operations.md");
+  for (const auto& [title, rows] :
+       {std::pair("-- The flows of a reference", 3),
+        std::pair("-- The reservations of an order", 1), std::pair("-- Open holds", 1)}) {
+    const size_t begin = manual.find('\n', manual.find(title));
+    const std::string query = manual.substr(begin, manual.find(';', begin) - begin);
+    MysqlSession session(Mysql(), database);
+    EXPECT_THAT(session.Query(query), testing::Contains(testing::Contains("order-42")).Times(rows))
+        << title;
+    int64_t rows_read = 0;
+    for (const auto& row : session.Query("SHOW SESSION STATUS LIKE 'Handler_read%'"))
+      rows_read += std::stoll(row.at(1));
+    EXPECT_LT(rows_read, kOthers / 4) << title;
+  }
+}
+
+TEST_F(Commands, StockKeepsTheSalesOfLotsThatAreNoLongerListed) {
+  for (int lot = 0; lot < 10; ++lot) Ok({"receive", "milk=1@north", "--lot", std::to_string(lot)});
+  Ok({"freeze", "o1", "milk=10", "--confirm"});
+  daemon.client()
+      .Ship(Parse<api::ShipRequest>("reservation_id: 'o1' request_id: 's1'"))
+      .ThrowIfFailed();
+  // An order that passes many empty lots takes them off the list.
+  Ok({"receive", "milk=1@south", "cup=1@south"});
+  Ok({"freeze", "o2", "milk=1"});
+  ASSERT_EQ(StockOf("milk").levels_size(), 1);
+
+  EXPECT_THAT(Ok({"stock", "milk"}), ContainsRegex("milk +.total. +- +- +0 +1 +10 "));
+  EXPECT_THAT(Ok({"stock", "milk", "--warehouse", "north"}),
+              AllOf(ContainsRegex("milk +.total. +- +- +0 +0 +10 "), Not(HasSubstr("south"))));
+  EXPECT_THAT(Ctl({"stock", "cup", "--warehouse", "north"}),
+              Ends(1, "never received in \"north\""));
+  EXPECT_THAT(Ctl({"stock", "cup", "--warehouse", "west"}), Ends(1, "UNKNOWN_WAREHOUSE"));
+}
+
+TEST_F(Commands, StockAsksForFewerSkusWhenTheirLevelsAreTooMany) {
+  constexpr int kSkus = 201;
+  constexpr int kStores = 500;  // one call shows 100,000 levels
+  Arguments command = {"stock"};
+  for (int sku = 0; sku < kSkus; ++sku) {
+    api::ReceiveRequest delivery;
+    delivery.set_request_id(command.emplace_back("item-" + std::to_string(sku)));
+    for (int store = 0; store < kStores; ++store) {
+      api::ReceiveLine& line = *delivery.add_lines();
+      line.set_sku(command.back());
+      line.set_warehouse(std::to_string(store));
+      line.set_quantity(1);
+    }
+    daemon.client().Receive(delivery).ThrowIfFailed();
+  }
+  EXPECT_EQ(std::ranges::count(Ok(command), '\n'), 1 + kSkus * (kStores + 1));
+}
+
+TEST_F(Commands, StaleStockTellsAnUnknownSkuFromOneNeverReceived) {
+  Ok({"receive", "tea=9", "cup=1"});
+  daemon.client().AwaitFlushed();
+  daemon.Kill();
+  Proxy mysql(Mysql().port());
+  daemon.options().redis = EmptyStores(database).redis;
+  daemon.options().mysql = MysqlServer::Url(database, mysql.port());
+  daemon.Restart();
+  Ok({"freeze", "o1", "tea=1"});  // finds Redis empty, and so ends the epoch
+  daemon.client().AwaitMode(api::UnitStatus::MODE_REDIS);
+  Ok({"stock", "tea"});
+
+  mysql.SetReachable(false);
+  Await("the outage", [&] { return !daemon.client().Serving(); });
+  const RunResult stale = Ctl({"stock", "tea", "cup", "--allow-stale"});
+  EXPECT_THAT(stale, Ends(3, "\"cup\" has no figures until MySQL is back"));
+  EXPECT_THAT(stale.err, AllOf(HasSubstr("may be stale"), Not(HasSubstr("never received"))));
+  EXPECT_THAT(stale.out, AllOf(ContainsRegex("tea +default"), Not(HasSubstr("cup"))));
 }
 
 TEST_F(Commands, UnitsSetsTheirNumberAndShowsBuckets) {

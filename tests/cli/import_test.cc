@@ -1,3 +1,4 @@
+#include <absl/strings/str_cat.h>
 #include <google/protobuf/struct.pb.h>
 
 #include <thread>
@@ -142,6 +143,63 @@ TEST_F(Import, DoesNotCountALotAgainUnderAnotherSpelling) {
             HasSubstr("line 3: new lot \"b7\" differs from \"B7\"")));
   Ok({"import", File("sku,lot,qty\nmilk,39,1\nmilk,0039,5\n")});
   EXPECT_EQ(Totals("milk"), "11/0/0");
+}
+
+TEST_F(Import, ComparesLotsWithinEachWarehouse) {
+  const std::string titles = "sku,warehouse,lot,qty\n";
+  Ok({"import", File(titles + "milk,north,B7,5\nmilk,south,C8,5\n"), "--create-warehouses"});
+  EXPECT_THAT(
+      Ctl({"import",
+           File(titles + "jam,north,b7,1\nmilk,north,b7,1\nmilk,south,c8,1\nmilk,west,D9,1\n"),
+           "--create-warehouses"})
+          .err,
+      AllOf(HasSubstr("2 problems"), HasSubstr("line 3: new lot \"b7\" differs from \"B7\""),
+            HasSubstr("line 4: new lot \"c8\" differs from \"C8\"")));
+}
+
+TEST_F(Import, TakesUpToTenThousandWarehouses) {
+  std::string text = "sku,warehouse,qty\n";
+  for (int store = 0; store < 10'001; ++store) {
+    text += "pen,store-" + std::to_string(store) + ",1\n";
+    if (store == 1000) Ok({"import", File(text), "--create-warehouses"});
+  }
+  EXPECT_EQ(Totals("pen"), "1001/0/0");
+  EXPECT_THAT(
+      Ctl({"import", File(text), "--create-warehouses"}),
+      Ends(2, "line 10002: warehouse \"store-10000\" is one more than the limit of 10,000"));
+}
+
+// The long names make a list of each SKU's stores, as a count once rewrote it, 7 MB in all.
+TEST_F(Import, OfOneStoreReadsAndChangesNothingOfTheOthers) {
+  constexpr int kSkus = 2000;
+  constexpr int kStores = 26;
+  const auto store_named = [](int number) {
+    return std::string(128, static_cast<char>('a' + number));
+  };
+  const auto rows_of = [&](int store, int quantity) {
+    std::string rows;
+    for (int sku = 0; sku < kSkus; ++sku) {
+      rows += absl::StrCat("item-", sku, ",", store_named(store), ",", sku % 10 == 0 ? "L1" : "",
+                           ",", quantity, "\n");
+    }
+    return rows;
+  };
+  const std::string titles = "sku,warehouse,lot,qty\n";
+  std::string chain = titles;
+  for (int store = 0; store < kStores; ++store) chain += rows_of(store, 10);
+  Ok({"import", File(chain), "--create-warehouses", "--allow-similar"});
+
+  Proxy proxy(daemon.port());
+  std::atomic<size_t> answered_bytes = 0;
+  proxy.SetHook([&](const Proxy::Chunk& chunk) {
+    if (chunk.direction == Proxy::Direction::kToClient) answered_bytes += chunk.bytes.size();
+    return Proxy::Action::kPass;
+  });
+  const std::string file = File(titles + rows_of(3, 7) + "new," + store_named(3) + ",L1,1\n");
+  EXPECT_THAT(RunProgram(CtlCommand(proxy.address(), {"import", file})),
+              AllOf(Ends(0, "2,001 changed"), Ends(0, "1 new SKU")));
+  EXPECT_LT(answered_bytes, 100 * kSkus);
+  EXPECT_EQ(SumOfTable("available"), kSkus * (10 * kStores - 3) + 1);
 }
 
 TEST_F(Import, KeepsStockWithoutALotInOneRequestWithTheLots) {

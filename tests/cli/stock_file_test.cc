@@ -217,10 +217,14 @@ TEST(StockFile, ChecksWhatSpansTheRowsOfASku) {
   EXPECT_THAT(Outcome("sku,warehouse,lot,expiry,qty\na,x,L,2041-01-01,1\na,y,L,2041-01-02,1\n"),
               HasSubstr("line 3: conflicts with line 2, where lot \"L\" expires on 2041-01-01"));
   EXPECT_THAT(Outcome("sku,expiry,qty\na,2041-01-01,1\n"), HasSubstr("needs a lot"));
-  std::string text = "sku,lot,qty\n";
-  for (int lot = 0; lot < 10'000; ++lot) text += "a," + std::to_string(lot) + ",1\n";
+  std::string text = "sku,warehouse,lot,qty\n";
+  for (int level = 0; level < 100'000; ++level) {
+    text += "a," + std::to_string(level % 10) + "," + std::to_string(level) + ",1\n";
+  }
   EXPECT_EQ(ReadText(text).problems.count(), 0);
-  EXPECT_THAT(Outcome(text + "a,last,1\n"), HasSubstr("more than 10,000 levels"));
+  EXPECT_THAT(Outcome(text + "a,3,last,1\n"),
+              HasSubstr("more than 10,000 levels in one warehouse"));
+  EXPECT_THAT(Outcome(text + "a,new,last,1\n"), HasSubstr("more than 100,000 levels"));
 }
 
 TEST(StockFile, NeedsTheEncodingNamed) {

@@ -2,6 +2,7 @@
 // no speed.
 //
 //   inventoryctl_timing [ROWS]    ROWS is the size of the large file; default 100,000
+//   inventoryctl_timing SKUS STORES    fills a chain, and times the import of one store's file
 #include <fmt/format.h>
 
 #include <fstream>
@@ -53,6 +54,32 @@ class Timing {
     Time("units --sku", size, {"units", "--sku", SkuNumbered(0)});
     Time("units 2", size, {"units", "2"});
     Time("units 1", size, {"units", "1"});
+  }
+
+  void Chain(int skus, int stores) {
+    const auto store_named = [](int number) { return fmt::format("store-{:04}", number); };
+    api::ReceiveRequest delivery;
+    const int64_t levels = int64_t{skus} * stores;
+    for (int64_t level = 0; level < levels; ++level) {
+      api::ReceiveLine& line = *delivery.add_lines();
+      line.set_sku(SkuNumbered(level / stores));
+      line.set_warehouse(store_named(static_cast<int>(level % stores)));
+      line.set_quantity(100);
+      if (delivery.lines_size() < kMostLines && level + 1 < levels) continue;
+      delivery.set_request_id(std::to_string(level));
+      daemon_.client().Receive(delivery).ThrowIfFailed();
+      delivery.Clear();
+    }
+    const auto import = [&](const char* label, int store, int rows, const char* lot) {
+      std::string text = "sku,lot,quantity\n";
+      for (int i = 0; i < rows; ++i) text += fmt::format("{},{},90\n", SkuNumbered(i), lot);
+      Time(label, fmt::format("{} x {}", skus, stores),
+           {"import", files_.Write("store.csv", text), "--warehouse", store_named(store % stores),
+            "--as-of", "now"});
+    };
+    import("import, one store", 0, skus, "");
+    import("the same, a new SKU", 1, skus + 1, "");
+    import("the same, in lots", 2, skus, "L1");
   }
 
   void Orders(int lines) {
@@ -107,12 +134,18 @@ class Timing {
 int main(int argc, char** argv) {
   using inventoryd::test::kMostLines;
   const int rows = argc > 1 ? std::atoi(argv[1]) : 100'000;
-  if (argc > 2 || rows < kMostLines) {
-    std::fputs("Usage: inventoryctl_timing [ROWS], with at least 2000 rows\n", stderr);
+  const int stores = argc > 2 ? std::atoi(argv[2]) : 1;
+  if (argc > 3 || rows < kMostLines || stores < 1) {
+    std::fputs("Usage: inventoryctl_timing [ROWS | SKUS STORES], with at least 2000 rows or SKUs\n",
+               stderr);
     return 2;
   }
   try {
     inventoryd::test::Timing timing;
+    if (argc > 2) {
+      timing.Chain(rows, stores);
+      return 0;
+    }
     timing.Files(10);
     timing.Orders(1);
     timing.Files(rows);

@@ -1,7 +1,8 @@
-// The commands status, reconcile, units and accept-loss.
+// The commands status, reconcile, archive, units and accept-loss.
 #include "cli/commands/admin.h"
 
 #include <fmt/format.h>
+#include <google/protobuf/struct.pb.h>
 
 #include <thread>
 
@@ -13,6 +14,9 @@ namespace inventoryd::cli {
 namespace {
 
 constexpr std::chrono::seconds kResumePatience(10);
+// A step moves nothing while the daemon first adds up the newest flows, which under steady traffic
+// can last until a step's worth of them, 5,000, has come.
+constexpr int kMostIdleArchiveSteps = 10'000;
 
 std::string DescribeReconcile(const api::GetStatusResponse& status) {
   if (!status.has_last_reconcile()) return "never";
@@ -39,6 +43,21 @@ void ShowBuckets(const Session& session, const std::string& sku) {
   }
   session.Show(response, fmt::format("{}Moving between units: {}. Skew: {:.2f} (1 is even)\n",
                                      table.Take(), response.moving(), response.skew()));
+}
+
+// Adds to `flows` as it goes, so that a failure can tell how far it came.
+void ArchiveInSteps(const Session& session, Time before, int64_t& flows) {
+  api::ArchiveRequest request;
+  *request.mutable_before() = ToTimestamp(before);
+  Progress progress("Archiving flows", 0);
+  for (int idle_steps = 0; idle_steps < kMostIdleArchiveSteps;) {
+    const auto step = session.Call(&Client::Admin::Archive, request);
+    flows += step.flows();
+    if (step.done()) return;
+    progress.Advance(step.flows());
+    idle_steps = step.flows() == 0 ? idle_steps + 1 : 0;
+  }
+  throw Failure(ExitCode::kUnavailable, "UNAVAILABLE", "the daemon's steps move no flows");
 }
 
 }  // namespace
@@ -120,6 +139,25 @@ ExitCode Reconcile(const SessionOptions& connection, const ReconcileOptions& opt
   if (!clean && mended) verdict += all_listed ? ", repaired" : "; run again to see what is left";
   session.Show(response, table.Take() + verdict + "\n");
   return clean || (mended && all_listed) ? ExitCode::kOk : ExitCode::kRefused;
+}
+
+ExitCode Archive(const SessionOptions& connection, Time before) {
+  const Session session(connection, Session::Patience::kBulk);
+  session.Connect();
+  int64_t flows = 0;
+  try {
+    ArchiveInSteps(session, before, flows);
+  } catch (const Failure& failure) {
+    if (failure.code() != ExitCode::kUnavailable) throw;
+    throw failure.WithMessage(fmt::format("{}\nStopped after at least {}. To finish, run it again.",
+                                          failure.what(), Counted(flows, "flow")));
+  }
+  google::protobuf::Struct summary;
+  SetCount(summary, "flows", flows);
+  Member(summary, "before").set_string_value(FormatTime(before, 6));
+  session.Show(summary, fmt::format("Moved {} from before {} to inventory_log_archive.\n",
+                                    Counted(flows, "flow"), FormatTime(before)));
+  return ExitCode::kOk;
 }
 
 ExitCode Units(const SessionOptions& connection, const UnitOptions& options) {

@@ -54,6 +54,13 @@ struct StockOptions {
   bool allow_stale = false;
 };
 
+struct ReservationListOptions {
+  std::string order;
+  std::string sku;
+  std::string lot;
+  std::string state;
+};
+
 struct TransferListOptions {
   std::string state;
   std::string warehouse;
@@ -107,6 +114,7 @@ struct ExportOptions {
 // Each command prints its result, or throws a Failure.
 ExitCode ShowStock(const SessionOptions& connection, const StockOptions& options);
 ExitCode ShowReservation(const SessionOptions& connection, const WriteOptions& options);
+ExitCode ListReservations(const SessionOptions& connection, const ReservationListOptions& options);
 ExitCode Freeze(const SessionOptions& connection, const WriteOptions& options);
 ExitCode Confirm(const SessionOptions& connection, const WriteOptions& options);
 ExitCode Release(const SessionOptions& connection, const WriteOptions& options);
@@ -121,6 +129,7 @@ ExitCode ShowFlows(const SessionOptions& connection, const FlowOptions& options)
 ExitCode ShowStatus(const SessionOptions& connection, bool quiet);
 ExitCode AcceptLoss(const SessionOptions& connection);
 ExitCode Reconcile(const SessionOptions& connection, const ReconcileOptions& options);
+ExitCode Archive(const SessionOptions& connection, Time before);
 ExitCode Units(const SessionOptions& connection, const UnitOptions& options);
 ExitCode Top(const SessionOptions& connection, const TopOptions& options);
 ExitCode Import(const SessionOptions& connection, const ImportOptions& options);

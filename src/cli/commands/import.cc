@@ -229,7 +229,7 @@ ExitCode Import(const SessionOptions& connection, const ImportOptions& options) 
     report.tally = count(/*dry_run=*/true);
     if (!options.allow_similar) {
       CheckNewSkus(session, report.tally.new_skus, file);
-      CheckNewLots(session, file);
+      CheckNewLots(session, report.new_warehouses, file);
     }
   }
   if (sound() && !options.dry_run) {

@@ -12,7 +12,7 @@
 namespace inventoryd::cli {
 namespace {
 
-constexpr size_t kMostWarehouses = 1000;
+constexpr size_t kMostWarehouses = 10'000;
 constexpr std::string_view kDefaultWarehouse = "default";
 
 std::string TwinProblem(std::string_view kind, std::string_view name, std::string_view twin) {
@@ -89,9 +89,9 @@ void CheckAgainstKnownSku(const std::string& known, const NewSkuIndex& index, St
   });
 }
 
-// The SKU's rows start at `begin`.
-void CheckLotsOfSku(const api::Stock& stock, size_t begin, StockFile& file) {
-  const size_t end = EndOfRun(file.rows, begin, SameSku);
+// `stock` has the levels of one warehouse, and the file's rows for them start at `begin`.
+void CheckLotsOfShelf(const api::Stock& stock, size_t begin, StockFile& file) {
+  const size_t end = EndOfRun(file.rows, begin, SameSkuAndWarehouse);
   std::set<std::string_view> in_file;
   for (size_t i = begin; i < end; ++i) in_file.insert(file.rows[i].level.lot());
   std::set<std::string_view> known;
@@ -183,36 +183,40 @@ void CheckNewSkus(const Session& session, const std::vector<uint32_t>& new_skus,
 
   // The API compares ids byte for byte, so only the whole list can show a look-alike.
   Progress progress("Comparing with known SKUs", 0);
-  session.ForEachPage(&Client::Warehouse::ListStock, api::ListStockRequest(),
-                      [&](const auto& page) {
-                        for (const api::Stock& stock : page.stocks())
-                          CheckAgainstKnownSku(stock.sku(), index, file);
-                        progress.Advance(page.stocks_size());
-                        return true;
-                      });
+  api::ListStockRequest request;
+  request.set_totals_only(true);
+  session.ForEachPage(&Client::Warehouse::ListStock, request, [&](const auto& page) {
+    for (const api::Stock& stock : page.stocks()) CheckAgainstKnownSku(stock.sku(), index, file);
+    progress.Advance(page.stocks_size());
+    return true;
+  });
 }
 
-void CheckNewLots(const Session& session, StockFile& file) {
-  constexpr int kSkusPerCall = 200;  // each may have thousands of levels
-  Progress progress("Comparing with known lots", std::ssize(file.rows));
+void CheckNewLots(const Session& session, const std::vector<std::string>& new_warehouses,
+                  StockFile& file) {
+  // By warehouse, the first row of each SKU that has a lot there.
+  std::map<std::string_view, std::vector<size_t>> shelves;
   for (size_t next = 0; next < file.rows.size();) {
-    const size_t first = next;
+    const size_t begin = std::exchange(next, EndOfRun(file.rows, next, SameSkuAndWarehouse));
+    const LevelKey& last = file.rows[next - 1].level;  // a row without a lot sorts first
+    if (!last.lot().empty()) shelves[last.warehouse()].push_back(begin);
+  }
+  for (const std::string& warehouse : new_warehouses) shelves.erase(warehouse);
+
+  Progress progress("Comparing with known lots", 0);
+  for (const auto& [warehouse, begins] : shelves) {
     api::GetStockRequest request;
-    std::vector<size_t> begins;
-    while (next < file.rows.size() && request.skus_size() < kSkusPerCall) {
-      const size_t begin = std::exchange(next, EndOfRun(file.rows, next, SameSku));
-      size_t with_lot = begin;
-      while (with_lot < next && file.rows[with_lot].level.lot().empty()) ++with_lot;
-      if (with_lot == next) continue;
-      request.add_skus(std::string(file.rows[begin].level.sku()));
-      begins.push_back(begin);
-    }
-    if (begins.empty()) break;
-    const auto response = session.Call(&Client::Orders::GetStock, request);
-    for (int i = 0; i < response.stocks_size(); ++i) {
-      CheckLotsOfSku(response.stocks(i), begins.at(i), file);
-    }
-    progress.Advance(static_cast<int64_t>(next - first));
+    // A file names no warehouse only if there is none but the default, which may not exist yet.
+    if (!warehouse.empty()) request.add_warehouses(std::string(warehouse));
+    std::vector<std::string> skus;
+    skus.reserve(begins.size());
+    for (const size_t begin : begins) skus.emplace_back(file.rows[begin].level.sku());
+    session.ForEachStock(request, skus,
+                         [&, &begins = begins, next = size_t{0}](const auto& part) mutable {
+                           for (const api::Stock& stock : part.stocks())
+                             CheckLotsOfShelf(stock, begins.at(next++), file);
+                           progress.Advance(part.stocks_size());
+                         });
   }
 }
 

@@ -16,7 +16,9 @@ std::vector<std::string> CheckWarehouses(const Session& session, const ImportOpt
 // Finds new SKUs that look like others. `new_skus` holds the index of the first row of each.
 void CheckNewSkus(const Session& session, const std::vector<uint32_t>& new_skus, StockFile& file);
 
-// Finds new lots that look like others of their SKU. Counting one would double that lot's stock.
-void CheckNewLots(const Session& session, StockFile& file);
+// Finds new lots that look like others of their SKU in their warehouse. Counting one would double
+// that lot's stock.
+void CheckNewLots(const Session& session, const std::vector<std::string>& new_warehouses,
+                  StockFile& file);
 
 }  // namespace inventoryd::cli

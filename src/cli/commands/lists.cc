@@ -1,4 +1,4 @@
-// The commands that list stock, transfers and flows.
+// The commands that list stock, reservations, transfers and flows.
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
@@ -54,7 +54,18 @@ void AddStockRows(Table& table, const api::Stock& stock) {
     add(level.warehouse(), level.lot() + (level.blocked() ? " (blocked)" : ""), level.lot_expiry(),
         level.quantities());
   }
-  if (stock.levels_size() > 1) add("(total)", "", "", stock.total());
+  // The total also has the sales of lots that are no longer listed.
+  const int64_t listed_sales = stock.levels().empty() ? 0 : stock.levels(0).quantities().sold();
+  if (stock.levels_size() > 1 || stock.total().sold() != listed_sales) {
+    add("(total)", "", "", stock.total());
+  }
+}
+
+void AddReservationRow(Table& table, const api::Reservation& reservation) {
+  const bool open = reservation.state() == api::Reservation::STATE_FROZEN;
+  table.Add({reservation.reservation_id(),
+             EnumWord(api::Reservation::State_Name(reservation.state())), reservation.order_id(),
+             reservation.buyer_id(), open ? FormatTime(ToTime(reservation.expire_time())) : ""});
 }
 
 void AddTransferRow(Table& table, const api::Transfer& transfer) {
@@ -86,47 +97,28 @@ void AddFlowRow(Table& table, const api::Flow& flow) {
              flow.reference(), flow.actor(), flow.note()});
 }
 
-// Leaves one warehouse's levels, and totals of those, as ListStock does.
-void KeepWarehouse(api::Stock& stock, const std::string& warehouse) {
-  auto& levels = *stock.mutable_levels();
-  levels.erase(std::remove_if(levels.begin(), levels.end(),
-                              [&](const auto& level) { return level.warehouse() != warehouse; }),
-               levels.end());
-  const int64_t sellable_anywhere = stock.total().sellable();
-  api::Quantities& total = *stock.mutable_total();
-  total.Clear();
-  const auto* reflection = api::Quantities::GetReflection();
-  for (const api::Level& level : levels) {
-    for (int i = 0; i < api::Quantities::descriptor()->field_count(); ++i) {
-      const auto* field = api::Quantities::descriptor()->field(i);
-      reflection->SetInt64(
-          &total, field,
-          reflection->GetInt64(total, field) + reflection->GetInt64(level.quantities(), field));
-    }
-  }
-  total.set_sellable(std::min(total.sellable(), sellable_anywhere));
-}
-
 ExitCode ShowNamedStock(const Session& session, const StockOptions& options,
                         Listing<api::Stock>& listing) {
+  api::GetStockRequest request;
+  request.set_allow_stale(options.allow_stale);
+  if (!options.warehouse.empty()) request.add_warehouses(options.warehouse);
   ExitCode result = ExitCode::kOk;
-  for (size_t next = 0; next < options.skus.size();) {
-    api::GetStockRequest request;
-    request.set_allow_stale(options.allow_stale);
-    while (next < options.skus.size() && request.skus_size() < kMostLines) {
-      request.add_skus(options.skus[next++]);
-    }
-    auto response = session.Call(&Client::Orders::GetStock, request);
-    if (response.stale()) Warn("these figures may be stale");
-    for (api::Stock& stock : *response.mutable_stocks()) {
-      if (!options.warehouse.empty()) KeepWarehouse(stock, options.warehouse);
-      if (!stock.levels().empty()) continue;
-      Warn(fmt::format("SKU {} was never received{}", Quoted(stock.sku()),
-                       options.warehouse.empty() ? "" : " in " + Quoted(options.warehouse)));
-      result = ExitCode::kRefused;
+  bool stale = false;
+  session.ForEachStock(request, options.skus, [&](const api::GetStockResponse& response) {
+    if (response.stale() && !std::exchange(stale, true)) Warn("these figures may be stale");
+    for (const api::Stock& stock : response.stocks()) {
+      if (stock.unknown()) {
+        Warn(fmt::format("SKU {} has no figures until MySQL is back", Quoted(stock.sku())));
+        result = ExitCode::kUnavailable;
+      } else if (stock.levels().empty() && stock.total().sold() == 0) {
+        Warn(fmt::format("SKU {} was never received{}, or has neither stock nor sales left",
+                         Quoted(stock.sku()),
+                         options.warehouse.empty() ? "" : " in " + Quoted(options.warehouse)));
+        result = std::max(result, ExitCode::kRefused);
+      }
     }
     listing.PrintPage(response.stocks());
-  }
+  });
   return result;
 }
 
@@ -218,6 +210,35 @@ ExitCode ShowStock(const SessionOptions& connection, const StockOptions& options
     return true;
   });
   listing.WarnIfEmpty("no stock matches");
+  return ExitCode::kOk;
+}
+
+ExitCode ListReservations(const SessionOptions& connection, const ReservationListOptions& options) {
+  api::ListReservationsRequest request;
+  auto state = api::Reservation::STATE_UNSPECIFIED;
+  if (api::Reservation::State_Parse("STATE_" + absl::AsciiStrToUpper(options.state), &state)) {
+    request.set_state(state);
+  }
+  request.set_order_id(options.order);
+  request.set_sku(options.sku);
+  request.set_lot(options.lot);
+  const Session session(connection);
+  Listing<api::Reservation> listing(
+      session, {{"RESERVATION"}, {"STATE"}, {"ORDER"}, {"BUYER"}, {"UNTIL"}}, AddReservationRow);
+  session.CatchUp();
+  std::optional<Time> archived_until;
+  session.ForEachPage(&Client::Warehouse::ListReservations, request, [&](const auto& page) {
+    listing.PrintPage(page.reservations());
+    if (page.has_archived_until()) archived_until = ToTime(page.archived_until());
+    return true;
+  });
+  listing.WarnIfEmpty("no reservations match");
+  if (archived_until) {
+    Warn(
+        fmt::format("flows are archived up to {}, so reservations made until then are left out; "
+                    "--order and --lot still find them",
+                    FormatTime(*archived_until, 6)));
+  }
   return ExitCode::kOk;
 }
 

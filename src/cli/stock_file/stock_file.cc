@@ -12,7 +12,8 @@
 namespace inventoryd::cli {
 namespace {
 
-constexpr size_t kMostLevelsOfSku = 10'000;
+constexpr size_t kMostLevelsOfSku = 100'000;
+constexpr size_t kMostLevelsOfShelf = 10'000;  // of a SKU in one warehouse
 
 // Turns the records below the header into rows.
 class RowReader {
@@ -152,12 +153,19 @@ class RowReader {
 void CheckSku(StockFile& file, size_t begin, size_t end) {
   std::map<std::string_view, const StockRow*> dated_lots;
   size_t levels = 0;
+  size_t on_shelf = 0;
   for (size_t i = begin; i < end; ++i) {
     const StockRow& row = file.rows[i];
     const bool new_level = i == begin || row.level.text() != file.rows[i - 1].level.text();
     if (new_level && ++levels == kMostLevelsOfSku + 1) {
       file.problems.Add(row.line, fmt::format("SKU {} has more than {} levels",
                                               Quoted(row.level.sku()), Grouped(kMostLevelsOfSku)));
+    }
+    if (i > begin && !SameSkuAndWarehouse(row.level, file.rows[i - 1].level)) on_shelf = 0;
+    if (new_level && ++on_shelf == kMostLevelsOfShelf + 1) {
+      file.problems.Add(row.line,
+                        fmt::format("SKU {} has more than {} levels in one warehouse",
+                                    Quoted(row.level.sku()), Grouped(kMostLevelsOfShelf)));
     }
     if (!row.expiry) continue;
     const StockRow& first = *dated_lots.try_emplace(row.level.lot(), &row).first->second;

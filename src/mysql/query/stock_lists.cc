@@ -19,7 +19,9 @@ struct ListedSku {
 
 std::vector<ListedSku> SelectSkuIds(Sql& sql, const v1::ListStockRequest& filter,
                                     const Page& page) {
-  if (filter.warehouse().empty()) {
+  if (filter.warehouse().empty() && filter.totals_only()) {
+    sql << "SELECT sku, 1 FROM sku WHERE ";
+  } else if (filter.warehouse().empty()) {
     sql << "SELECT sku, (SELECT SUM(listed) FROM sku_total t WHERE t.sku=s.sku) FROM sku s WHERE ";
   } else {
     sql << "SELECT sku, 20 FROM inventory FORCE INDEX (by_warehouse) WHERE warehouse="
@@ -44,7 +46,8 @@ v1::GetStockResponse& ReadStock(Sql& sql, const v1::GetStockRequest& request, Ti
                                 Arena& arena) {
   KnownRows rows;
   sql << kBeginSnapshot;
-  if (request.warehouses().empty()) rows.SelectSkus(sql, request.skus(0), *request.skus().rbegin());
+  if (request.warehouses().empty() && !request.totals_only())
+    rows.SelectSkus(sql, request.skus(0), *request.skus().rbegin());
   sql.Run();
   View view;
   Operation operation{&request};
@@ -75,6 +78,7 @@ std::string ListStock(Sql& sql, OldSkus& old_skus, const v1::ListStockRequest& f
   for (auto next = skus.begin(); next != skus.end() && !fill.full();) {
     v1::GetStockRequest request;
     if (!filter.warehouse().empty()) request.add_warehouses(filter.warehouse());
+    request.set_totals_only(filter.totals_only());
     std::vector<Key> keys;
     for (int64_t levels = 0;
          next != skus.end() && (levels == 0 || levels + next->levels <= kLevelsAtOnce); ++next) {
