@@ -3,9 +3,8 @@ add_executable(engine_test
   rules_test.cc)
 inventoryd_test_target(engine_test)
 inventoryd_embed(engine_test kSchema1 ${PROJECT_SOURCE_DIR}/scripts/sql/001_initial.sql)
-inventoryd_embed(engine_test kSchema2 ${PROJECT_SOURCE_DIR}/scripts/sql/002_hold_checkpoint.sql)
-
 inventoryd_embed(engine_test kRows1 ${CMAKE_CURRENT_SOURCE_DIR}/stored_version_1.sql)
 target_link_libraries(engine_test
-  PRIVATE absl::node_hash_map absl::strings workers mysql_store redis_store test_stack GTest::gtest_main)
+  PRIVATE absl::node_hash_map absl::strings workers mysql_store redis_store test_stack
+          GTest::gmock GTest::gtest_main)
 add_test(NAME engine COMMAND engine_test)

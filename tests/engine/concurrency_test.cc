@@ -4,9 +4,8 @@
 #include <random>
 
 #include "engine/rig.h"
-#include "workers/expirer.h"
 #include "workers/flusher.h"
-#include "workers/reconciler.h"
+#include "workers/sweeper.h"
 
 namespace inventoryd {
 namespace {
@@ -14,11 +13,10 @@ namespace {
 struct InProcessDaemon {
   explicit InProcessDaemon(Stores& stores)
       : mysql(OpenNow(test::SharedMysql().Url(stores.database))),
-        engine(stores.live, *mysql.journal, *mysql.tables, {.id_filter_bytes = 4'096}),
-        flusher(*mysql.journal, *mysql.tables, engine.monitor(), engine.signals().alerts),
-        expirer(engine, *mysql.tables),
-        reconciler(engine, stores.live, *mysql.journal, *mysql.tables, *mysql.audit,
-                   {.interval = std::chrono::seconds(1)}) {
+        engine(stores.live, mysql, {.id_filter_bytes = 4'096}),
+        flusher(mysql, engine.monitor(), engine.signals().alerts),
+        sweeper(engine, mysql),
+        reconciler(engine, stores.live, mysql, {.interval = std::chrono::seconds(1)}) {
     engine.AwaitFirstMode();
   }
 
@@ -32,10 +30,10 @@ struct InProcessDaemon {
     }
   }
 
-  MysqlStores mysql;
+  Database mysql;
   Engine engine;
   Flusher flusher;
-  Expirer expirer;
+  Sweeper sweeper;
   Reconciler reconciler;
 };
 
@@ -72,10 +70,7 @@ TEST_P(TwoEngines, SellExactlyTheStockThroughALossOfRedis) {
   }
 
   EXPECT_EQ(sold, kStock);
-  v1::ReconcileResponse found;
-  daemons[1].reconciler.Run(
-      {}, "", [] { return false; }, found);
-  EXPECT_EQ(found.difference_count(), 0) << found.DebugString();
+  RequireAgreement(daemons[1].reconciler);
   EXPECT_EQ(Query("SELECT available, shortfall, frozen, sold FROM inventory"),
             test::Rows({{"0", "0", "0", std::to_string(kStock)}}));
   EXPECT_EQ(Value("SELECT MAX(after_shortfall) FROM inventory_log"), "0");
@@ -101,7 +96,9 @@ TEST_P(TwoEngines, LargeCallsAndTheirCopiesTakeEffectOnce) {
   const auto send = [&](int copy) {
     for (int next = 0; next < kCalls;) {
       std::vector<Operation> operations(kPerCall);
-      for (int i = 0; i < kPerCall; ++i) operations[i].request = &requests[next * kPerCall + i];
+      for (int i = 0; i < kPerCall; ++i) {
+        operations[i].request = &std::as_const(requests[next * kPerCall + i]);
+      }
       BlockingCall call(std::move(operations));
       daemons[copy % 2].engine.Submit(call);
       call.Wait();
@@ -118,10 +115,7 @@ TEST_P(TwoEngines, LargeCallsAndTheirCopiesTakeEffectOnce) {
     for (int copy = 0; copy < kCopies; ++copy) senders[copy] = std::jthread(send, copy);
   }
   for (const int count : granted) EXPECT_EQ(count, kStock);
-  v1::ReconcileResponse found;
-  daemons[0].reconciler.Run(
-      {}, "", [] { return false; }, found);
-  EXPECT_EQ(found.difference_count(), 0) << found.DebugString();
+  RequireAgreement(daemons[0].reconciler);
   const std::string all = std::to_string(kStock);
   EXPECT_EQ(Query("SELECT available, frozen, (SELECT COUNT(*) FROM reservation) FROM inventory"),
             test::Rows({{"0", all, all}}));

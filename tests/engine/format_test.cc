@@ -1,15 +1,12 @@
-// A database that a released version wrote must open whole.
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
+// A database that an earlier release wrote must open whole, and one that a later release has
+// written must be left alone.
+#include <gmock/gmock.h>
 #include <google/protobuf/text_format.h>
-#include <gtest/gtest.h>
+#include <google/protobuf/unknown_field_set.h>
 
 #include "embedded/kRows1.h"
 #include "embedded/kSchema1.h"
-#include "embedded/kSchema2.h"
-#include "embedded/kSchema3.h"
-#include "engine/rig.h"
-#include "workers/reconciler.h"
+#include "engine/safety_rule.h"
 
 namespace inventoryd {
 namespace {
@@ -24,9 +21,10 @@ class StoredVersion1 : public testing::Test, public Stores {
     EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, request));
     Request operation;
     if constexpr (std::is_same_v<Given, v1::CountRequest>) {
-      operation = Arena::Create<CountWithHistory>(&arena_, CountWithHistory{request});
+      operation =
+          &std::as_const(*Arena::Create<CountWithHistory>(&arena_, CountWithHistory{request}));
     } else {
-      operation = request;
+      operation = &std::as_const(*request);
     }
     BlockingCall call({{operation}});
     call.arena = &arena_;
@@ -44,7 +42,7 @@ class StoredVersion1 : public testing::Test, public Stores {
   }
 
   Arena arena_;
-  Engine engine{live, *mysql.journal, *mysql.tables, {.id_filter_bytes = 4'096}};
+  Engine engine{live, mysql, {.id_filter_bytes = 4'096}};
 };
 
 TEST_F(StoredVersion1, KeepsItsStockAndRemembersEveryWrite) {
@@ -80,37 +78,31 @@ TEST_F(StoredVersion1, KeepsItsStockAndRemembersEveryWrite) {
   ASSERT_NE(over_limit.refusal, nullptr);
   EXPECT_EQ(over_limit.refusal->reason(), v1::REASON_BUYER_LIMIT);
 
-  EXPECT_EQ(Value("SELECT COUNT(*) FROM hold_checkpoint"), "0");
-  v1::ReconcileResponse found;
-  Reconciler(engine, live, *mysql.journal, *mysql.tables, *mysql.audit, {})
-      .Run(
-          {}, "", [] { return false; }, found);
-  EXPECT_EQ(found.difference_count(), 0) << found.DebugString();
+  Reconciler reconciler(engine, live, mysql, {});
+  RequireAgreement(reconciler);
   EXPECT_EQ(Query("SELECT warehouse, available, frozen, sold, unshipped FROM inventory"),
             test::Rows({{"a", "63", "23", "3", "2"}}));
 }
 
-// DDL commits by itself, so a daemon that is killed leaves the first statements done.
-TEST(StoredVersion2, IsUpgradedWhereverAnEarlierTryWasInterrupted) {
-  const std::string released =
-      absl::StrCat(std::string(kSchema1), ";", std::string(kRows1), ";", std::string(kSchema2),
-                   "; INSERT INTO schema_migration VALUES (2, UTC_TIMESTAMP(6))");
-  std::string done = released;
-  const std::vector<std::string> statements = absl::StrSplit(std::string(kSchema3), ";\n");
-  for (const std::string& statement : statements) {
-    absl::StrAppend(&done, ";", statement);
-    const Stores stores(done);
-    EXPECT_EQ(stores.Value("SELECT MAX(version) FROM schema_migration"), "3");
-    EXPECT_EQ(stores.Value("SELECT last_plain_cursor = last_flow_id FROM flush_state"), "1");
-    stores.mysql.tables->FlushAll();
-    EXPECT_EQ(stores.Query("SELECT warehouse, available, frozen, sold, unshipped FROM inventory"),
-              test::Rows({{"a", "63", "23", "3", "2"}}));
+TEST_F(StoredVersion1, ShowsTheSameRowsToPeople) {
+  const std::string old = test::SharedMysql().CreateDatabase();
+  test::SharedMysql().Query(old, std::string(kSchema1) + ";" + std::string(kRows1));
+  for (const char* query :
+       {"SELECT * FROM inventory_log WHERE flow_id<=12 ORDER BY flow_id",
+        "SELECT sku, warehouse, lot, unit, lot_expiry, blocked FROM inventory_batch",
+        "SELECT serial, reservation_id, state, order_id, buyer_id, create_time, expire_time FROM "
+        "reservation"}) {
+    EXPECT_EQ(Query(query), test::SharedMysql().Query(old, query));
   }
+  // These two were only in the journal.
+  EXPECT_EQ(Query("SELECT time, kind, reference, after_available FROM inventory_log WHERE "
+                  "flow_id>12 ORDER BY flow_id"),
+            test::Rows({{"2027-01-02 08:49:45.075752", "release", "o", "62"},
+                        {"2027-01-02 08:49:45.079000", "return", "o", "63"}}));
 }
 
 TEST_F(StoredVersion1, KeepsTheCursorsThatItGaveOut) {
   const int64_t last = std::stoll(Value("SELECT last_plain_cursor FROM flush_state"));
-  mysql.tables->FlushAll();
   Repeated<v1::Flow> flows;
   mysql.reports->ReadFeed(FeedCursor{last}, flows);
   ASSERT_FALSE(flows.empty());
@@ -118,6 +110,108 @@ TEST_F(StoredVersion1, KeepsTheCursorsThatItGaveOut) {
   // Only a later backup of it can have given out this one.
   EXPECT_THROW(mysql.reports->ReadFeed(FeedCursor{last + 1}, flows), StaleCursor);
 }
+
+class LaterRelease : public SafetyRule {
+ protected:
+  LaterRelease() {
+    Do(*Daemon(), ReceiveOf("in", "tea", 10));
+    flush.All();
+  }
+
+  void RaiseFormat() const {
+    Query("INSERT INTO schema_migration SELECT MAX(version) + 1, NOW() FROM schema_migration");
+  }
+  test::Rows Checksums() const {
+    return Query(
+        "CHECKSUM TABLE inventory, inventory_batch, sku_total, reservation, flow, level_sum, "
+        "inventory_log_archive, journal, flush_checkpoint, flush_state, reconcile_state");
+  }
+};
+
+void ExpectNewerFormat(const std::function<void()>& work) {
+  EXPECT_THAT(work, testing::ThrowsMessage<MysqlError>(testing::HasSubstr("a later release")));
+}
+
+// The monitor would notice within a poll, and cut every connection. This daemon has none, so that
+// each write is seen to check for itself.
+TEST_F(LaterRelease, ItsFormatStopsEveryWrite) {
+  const Database unaware = OpenNow(test::SharedMysql().Url(database));
+  Do(*Daemon(), FreezeOf("unflushed", "tea", 1));
+  const auto draft = PlanOf(FreezeOf("late", "tea", 1));
+  ASSERT_EQ(Send(*draft), Verdict::kApplied);
+  const Head seen = head();
+  RaiseFormat();
+  const test::Rows before = Checksums();
+
+  EXPECT_FALSE(unaware.journal->Append(seen.term, 0, {&draft->entry, 1}));
+  ExpectNewerFormat([&] { unaware.journal->Find(0, seen.last.number); });
+  ExpectNewerFormat([&] { unaware.flush->Some(); });
+  ExpectNewerFormat([&] { unaware.tables->LockUnit(0); });
+  ExpectNewerFormat([&] { unaware.tables->LockAllUnits(); });
+  ExpectNewerFormat([&] { unaware.tables->Open(0, 0); });
+  ExpectNewerFormat([&] { unaware.audit->AdvanceCheckpoint(); });
+  ExpectNewerFormat([&] { unaware.archive(monitor.Now()); });
+  ExpectNewerFormat([&] { unaware.journal->Poll(); });
+  EXPECT_EQ(Checksums(), before);
+}
+
+TEST_F(LaterRelease, ItsFormatStopsARunningDaemonAndANewOne) {
+  RaiseFormat();
+  EXPECT_TRUE(test::Eventually([&] { return !monitor.mysql_up(); }, test::kPatience));
+  EXPECT_THAT([&] { OpenNow(test::SharedMysql().Url(database)); },
+              testing::ThrowsMessage<SetupError>(testing::HasSubstr("a later release")));
+}
+
+struct Novelty {
+  const char* name;
+  void (*add)(stored::Entry&);
+};
+
+constexpr auto kNovelties = std::to_array<Novelty>({
+    {"RecordKind", [](stored::Entry& entry) { entry.add_records()->set_key("Znew"); }},
+    {"CounterKind", [](stored::Entry& entry) { entry.add_counters()->set_key("Znew"); }},
+    {"Quantity",
+     [](stored::Entry& entry) {
+       entry.mutable_counters(0)->mutable_slots()->Resize(kSlotCount + 1, 1);
+     }},
+    {"QuantityOfAFlow",
+     [](stored::Entry& entry) {
+       entry.mutable_flows(0)->mutable_delta()->Resize(kSlotCount - kFree + 1, 1);
+     }},
+    {"FlowKind",
+     [](stored::Entry& entry) {
+       entry.mutable_flows(0)->set_kind(static_cast<stored::FlowKind>(stored::FlowKind_MAX + 1));
+     }},
+    {"Field",
+     [](stored::Entry& entry) {
+       stored::Entry::GetReflection()->MutableUnknownFields(&entry)->AddVarint(99, 1);
+     }},
+});
+
+class LaterEntry : public LaterRelease, public testing::WithParamInterface<Novelty> {};
+
+TEST_P(LaterEntry, IsNeitherFlushedNorWrittenOver) {
+  const auto draft = PlanOf(FreezeOf("order", "tea", 1));
+  stored::Entry later = *draft->proposal.change;
+  GetParam().add(later);
+  draft->entry.payload = PackEntry(later);
+  ASSERT_EQ(Send(*draft), Verdict::kApplied);
+  ASSERT_TRUE(journal.Append(head().term, 0, {&draft->entry, 1}));
+  Do(*Daemon(), FreezeOf("next", "tea", 1));
+  const test::Rows before = Checksums();
+
+  const Flush::Done done = flush.Some();
+  EXPECT_EQ(done.weight, 0);
+  EXPECT_THAT(done.faults, testing::ElementsAre(testing::HasSubstr("a later release")));
+  ExpectNewerFormat([&] { flush.All(); });
+  journal.Seal(0, head().epoch, {});
+  ExpectNewerFormat([&] { DoOnMysql(FreezeOf("fallback", "tea", 1)); });
+  ExpectNewerFormat([&] { tables.Open(0, 0); });
+  EXPECT_EQ(Checksums(), before);
+}
+
+INSTANTIATE_TEST_SUITE_P(WithAnUnknown, LaterEntry, testing::ValuesIn(kNovelties),
+                         [](const auto& test) { return test.param.name; });
 
 }  // namespace
 }  // namespace inventoryd

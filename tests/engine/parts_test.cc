@@ -30,7 +30,9 @@ class MovePlanTest : public testing::Test {
  protected:
   void Have(std::initializer_list<int64_t> buckets) {
     Counter total{};
-    for (const int64_t free : buckets) total += buckets_[level].emplace_back(Counter{free});
+    for (const int64_t free : buckets) {
+      total += buckets_[level].emplace_back(Delta{{kFree, free}}.slots);
+    }
     view_.SetCounter(level, {total});
   }
   MovePlan::Result Want(int unit, int64_t quantity) {
@@ -75,6 +77,52 @@ TEST_F(MovePlanTest, RebalancingGathersFragments) {
   Have({1, 2, 1, 1});
   plan.Rebalance(level);
   EXPECT_EQ(Buckets(), (std::vector<int64_t>{0, 5, 0, 0}));
+}
+
+// Tables that have the ids from 0 up to a number that the test raises.
+class CountedIds : public Tables {
+ public:
+  NewIds ReadNewIds(IdCursor cursor, AddId add, std::vector<Head>& /*heads*/) override {
+    while (cursor.serial < count) add(std::to_string(cursor.serial++));
+    return {cursor, true};
+  }
+
+  int64_t count = 0;
+
+ private:
+  Head LookUp(const Scope& /*scope*/, const Position& /*epoch*/, std::span<const Key> /*keys*/,
+              View& /*view*/) override {
+    return {};
+  }
+  std::unique_ptr<SealedRead> ReadUnit(int /*unit*/) override { return nullptr; }
+  std::unique_ptr<SealedTx> LockUnit(int /*unit*/) override { return nullptr; }
+  std::unique_ptr<SealedTx> LockAllUnits() override { return nullptr; }
+  void Open(int /*unit*/, int64_t /*above*/) override {}
+};
+
+// Its first segment is full at about four million ids, and its second at seventeen.
+TEST(IdFilterTest, RulesOutNearlyAllNewIdsFarPastItsFirstSize) {
+  constexpr int kProbes = 100'000;
+  IdFilter filter(Engine::Options().id_filter_bytes);
+  CountedIds tables;
+  for (const int64_t millions : {1, 4, 8, 16, 20}) {
+    tables.count = millions * 1'000'000;
+    filter.Follow(tables);
+    int looked_up = 0;
+    for (int64_t probe = 0; probe < kProbes; ++probe) {
+      ASSERT_FALSE(filter.RulesOut(std::to_string(probe * tables.count / kProbes)));
+      looked_up += filter.RulesOut(std::to_string(tables.count + probe)) ? 0 : 1;
+    }
+    EXPECT_LT(looked_up, kProbes * 3 / 1'000) << "at " << millions << " million ids";
+  }
+}
+
+TEST(IdFilterTest, ForgetsNoIdPastItsLimit) {
+  IdFilter filter(1'024);
+  CountedIds tables;
+  tables.count = 5'000;
+  filter.Follow(tables);
+  for (int id = 0; id < tables.count; ++id) ASSERT_FALSE(filter.RulesOut(std::to_string(id)));
 }
 
 TEST(UrlTest, DecodesAccountsAndSeveralHosts) {

@@ -72,11 +72,11 @@ TEST_F(SafetyRule, Rule14ARefusalWaitsUntilItsCauseIsDurable) {
 TEST_F(SafetyRule, Rule14TheFallbackWaitsUntilWhatItReadIsDurable) {
   journal.Seal(0, head().epoch, {});
   DoOnMysql(ReceiveOf("in", "tea", 1));
-  const MysqlStores other = OpenNow(test::SharedMysql().Url(database));
+  const Database other = OpenNow(test::SharedMysql().Url(database));
   const auto order = FreezeOf("order", "tea", 1);
   const auto first_attempt = [&] {
     OneJob job(&order);
-    RunSealed(job.round, *other.tables->LockUnit(0), monitor.Now(), {}, hints);
+    RunSealed(job.round, *other.tables);
   };
   ExpectAnswersToWait(*this, first_attempt, "SELECT COUNT(*) FROM reservation",
                       {[&] { EXPECT_EQ(DoOnMysql(order), kDone); }});
@@ -86,7 +86,7 @@ TEST_F(SafetyRule, Rule14AListOrAFeedWaitsUntilTheFlushIsDurable) {
   Do(*Daemon(), ReceiveOf("in", "tea", 1));
   v1::ListStockResponse list;
   Repeated<v1::Flow> feed;
-  ExpectAnswersToWait(*this, [&] { tables.FlushAll(); }, "SELECT COUNT(*) FROM inventory",
+  ExpectAnswersToWait(*this, [&] { flush.All(); }, "SELECT COUNT(*) FROM inventory",
                       {[&] { mysql.reports->List({}, {.size = 10}, list); },
                        [&] { mysql.reports->ReadFeed(FeedEnd::kFirst, feed); }});
   EXPECT_EQ(list.stocks_size(), 1);
@@ -95,8 +95,8 @@ TEST_F(SafetyRule, Rule14AListOrAFeedWaitsUntilTheFlushIsDurable) {
 
 TEST_F(SafetyRule, Rule14ReconciliationWaitsUntilItsSnapshotIsDurable) {
   Do(*Daemon(), ReceiveOf("in", "tea", 1));
-  ExpectAnswersToWait(*this, [&] { tables.FlushAll(); }, "SELECT COUNT(*) FROM inventory",
-                      {[&] { mysql.audit->Begin(false); }});
+  ExpectAnswersToWait(*this, [&] { flush.All(); }, "SELECT COUNT(*) FROM inventory",
+                      {[&] { mysql.audit->Begin(false, [] { return false; }); }});
 }
 
 TEST_F(SafetyRule, Rule15AServerThatCannotCommitSoonAnswersNothing) {
@@ -149,23 +149,25 @@ TEST_F(SafetyRule, Rule16AnAnswerFromAnEarlierTermIsNotGiven) {
 TEST_F(SafetyRule, Rule16TheFilterReadsAgainTheSerialsThatWereLost) {
   const std::string insert =
       "INSERT INTO reservation (serial, reservation_id, state, create_time, expire_time, record) ";
-  Query(insert + "VALUES (1, 'lost', 'released', NOW(), NOW(), '')");
+  Query(insert +
+        "VALUES (1, 'lost', 'released', NOW(), NOW(), ''); UPDATE flush_state SET last_serial=1");
   ids.Follow(tables);
-  ChangeTerm(*this, monitor, "DELETE FROM reservation");
+  ChangeTerm(*this, monitor, "DELETE FROM reservation; UPDATE flush_state SET last_serial=0");
   AwaitUp(monitor);
-  Query(insert + "VALUES (1, 'new', 'released', NOW(), NOW(), '')");
+  Query(insert +
+        "VALUES (1, 'new', 'released', NOW(), NOW(), ''); UPDATE flush_state SET last_serial=1");
   ids.Follow(tables);
-  EXPECT_FALSE(ids.RulesOut(ReservationKey("new")));
+  EXPECT_FALSE(ids.RulesOut("new"));
 }
 
 TEST_F(SafetyRule, Rule17ACopyIsSealedAndHasKeysOfItsOwn) {
   Do(*Daemon(), ReceiveOf("in", "tea", 10));
   test::MysqlServer& server = test::SharedMysql();
-  const MysqlStores copy = OpenNow(server.Url(server.CopyDatabase(database)));
+  const Database copy = OpenNow(server.Url(server.CopyDatabase(database)));
   EXPECT_TRUE(copy.journal->ReadHead(0).sealed);
   EXPECT_NE(copy.store_id(), mysql.store_id());
 
-  const MysqlStores sibling = OpenNow(server.Url(database));
+  const Database sibling = OpenNow(server.Url(database));
   EXPECT_FALSE(sibling.journal->ReadHead(0).sealed);
   EXPECT_EQ(sibling.store_id(), mysql.store_id());
 }

@@ -21,7 +21,7 @@ v1::FreezeRequest FreezeOf(const std::string& id, const std::string& sku, int64_
   return request;
 }
 
-MysqlStores OpenNow(const std::string& url) {
+Database OpenNow(const std::string& url) {
   return OpenMysql(ParseMysqlUrl(url), [](const MysqlError& error) -> bool { throw error; })
       .value();
 }
@@ -37,8 +37,24 @@ Stores::Stores(const std::string& contents) {
   live = MakeRedisStores(settings, mysql.store_id);
 }
 
+void RequireAgreement(Reconciler& reconciler) {
+  v1::ReconcileResponse found;
+  const auto never = [] { return false; };
+  reconciler.Run({}, "", never, found);
+  if (found.difference_count() > 0) throw std::runtime_error(found.DebugString());
+}
+
 OneJob::OneJob(Request request) : call({{request}}) {
   round.push_back({.call = &call, .operations = {call.operations.data()}});
+}
+
+ManyFreezes::ManyFreezes(int count) : call(std::vector<Operation>(count)), round{{.call = &call}} {
+  for (Operation& operation : call.operations) {
+    requests.push_back(FreezeOf(std::to_string(requests.size()), "tea", 1));
+    operation.request = &std::as_const(requests.back());
+    round[0].operations.push_back(&operation);
+  }
+  round[0].lines = count;
 }
 
 }  // namespace inventoryd

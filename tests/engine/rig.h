@@ -1,10 +1,13 @@
 // The engine's parts in this process, on a real Redis and a new database.
 #pragma once
 
+#include <deque>
+
 #include "engine/engine.h"
 #include "mysql/open.h"
 #include "redis/redis.h"
 #include "support/stack.h"
+#include "workers/reconciler.h"
 
 namespace inventoryd {
 
@@ -18,7 +21,7 @@ Step StepOf(const std::string& id) {
 }
 
 // Throws unless MySQL is there at once.
-MysqlStores OpenNow(const std::string& url);
+Database OpenNow(const std::string& url);
 
 struct Stores {
   // `contents` is SQL that fills the database before the migrations run.
@@ -37,7 +40,7 @@ struct Stores {
 
   const std::string database = test::SharedMysql().CreateDatabase();
   test::RedisServer redis;
-  MysqlStores mysql;
+  Database mysql;
   LiveStoreFactory live;
 };
 
@@ -46,11 +49,23 @@ inline v1::Reason ReasonOf(const Operation& operation) {
   return refusal != nullptr ? refusal->reason() : v1::REASON_UNSPECIFIED;
 }
 
+// Throws unless a reconciliation finds everything in agreement.
+void RequireAgreement(Reconciler& reconciler);
+
 // A round of one operation.
 struct OneJob {
   explicit OneJob(Request request);
   v1::Reason reason() const { return ReasonOf(call.operations[0]); }
 
+  BlockingCall call;
+  Round round;
+};
+
+// A round of Freezes of one tea each, whose ids count from 0.
+struct ManyFreezes {
+  explicit ManyFreezes(int count);
+
+  std::deque<v1::FreezeRequest> requests;
   BlockingCall call;
   Round round;
 };

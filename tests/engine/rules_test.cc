@@ -3,13 +3,15 @@
 #include <future>
 
 #include "engine/safety_rule.h"
+#include "mysql/flush/flush.h"
+#include "mysql/flush/side_writer.h"
 
 namespace inventoryd {
 namespace {
 
 TEST_F(SafetyRule, Rule1CountersStayWhileTheirKeyDoes) {
   Do(*Daemon(), ReceiveOf("in", "tea", 10));
-  tables.FlushAll();
+  flush.All();
   Do(*Daemon(), FreezeOf("unflushed", "tea", 10));
   DropFlushedRecords();
   EXPECT_EQ(redis.Command({"DBSIZE"}).integer, 1);
@@ -46,7 +48,7 @@ TEST_F(SafetyRule, Rule3NothingFromAnEarlierEpochIsTrusted) {
 
 TEST_F(SafetyRule, Rule4AnEmptyRedisStartsOnlyAtTheOpenEntry) {
   Do(*Daemon(), ReceiveOf("in", "tea", 10));
-  tables.FlushAll();
+  flush.All();
   Do(*Daemon(), FreezeOf("unflushed", "tea", 10));
   redis.Command({"FLUSHALL"});
   const auto draft = PlanOf(FreezeOf("late", "tea", 10));
@@ -78,7 +80,7 @@ TEST_F(SafetyRule, Rule6ALookupOlderThanADroppedRecordIsRejected) {
   Do(*Daemon(), ReceiveOf("in", "tea", 10));
   const auto slow_copy = PlanOf(FreezeOf("order", "tea", 1));
   Do(*Daemon(), FreezeOf("order", "tea", 1));
-  tables.FlushAll();
+  flush.All();
   DropFlushedRecords();
   ASSERT_EQ(redis.Command({"HEXISTS", key(), ReservationKey("order")}).integer, 0);
   EXPECT_EQ(Send(*slow_copy), Verdict::kOldLookup);
@@ -86,7 +88,7 @@ TEST_F(SafetyRule, Rule6ALookupOlderThanADroppedRecordIsRejected) {
 
 TEST_F(SafetyRule, Rule6OnlyALookupAtTheHeadGoesUnchecked) {
   Do(*Daemon(), ReceiveOf("in", "tea", 10));
-  tables.FlushAll();
+  flush.All();
   const auto slow_copy = PlanOf(FreezeOf("order", "tea", 1));
   Do(*Daemon(), FreezeOf("order", "tea", 1));
   EXPECT_EQ(Send(*slow_copy), Verdict::kConflict);
@@ -96,9 +98,9 @@ TEST_F(SafetyRule, Rule7NothingIsAppendedAfterASeal) {
   const auto slow = Daemon();
   const auto request = ReceiveOf("in", "tea", 10);
   OneJob job(&request);
-  const RedisPath::Applied applied = slow->Apply(job);
+  const std::unique_ptr<Path> applied = Apply(*slow, job.round);
   journal.Seal(0, head().epoch, {});
-  EXPECT_FALSE(slow->Commit(applied));
+  EXPECT_FALSE(applied->Commit());
   EXPECT_EQ(Value("SELECT COUNT(*) FROM journal"), "0");
 }
 
@@ -108,15 +110,15 @@ TEST_F(SafetyRule, Rule7AnotherEntryWithTheSameNumberIsNotMine) {
   const auto slow = Daemon();
   const auto request = FreezeOf("slow", "tea", 1);
   OneJob job(&request);
-  const RedisPath::Applied applied = slow->Apply(job);
+  const std::unique_ptr<Path> applied = Apply(*slow, job.round);
   Restore(before);
   ASSERT_EQ(Do(*Daemon(), FreezeOf("quick", "tea", 1)), kDone);
-  EXPECT_THROW(slow->Commit(applied), RedisError);
+  EXPECT_THROW(applied->Commit(), RedisError);
 }
 
 TEST_F(SafetyRule, Rule8ALookupReadsOneSnapshot) {
   Do(*Daemon(), ReceiveOf("in", "tea", 10));
-  tables.FlushAll();
+  flush.All();
   const Key level = LevelKey("tea", "default", "");
   test::MysqlSession blocker(test::SharedMysql(), database);
   blocker.Query("LOCK TABLES reservation WRITE");
@@ -137,7 +139,7 @@ TEST_F(SafetyRule, Rule8ALookupReadsOneSnapshot) {
 
 TEST_F(SafetyRule, Rule9TheFallbackNeedsASealAndAnEmptyBacklog) {
   Do(*Daemon(), ReceiveOf("in", "tea", 10));
-  tables.FlushAll();
+  flush.All();
   Do(*Daemon(), FreezeOf("unflushed", "tea", 10));
   EXPECT_FALSE(tables.LockUnit(0)->head().sealed);
   journal.Seal(0, head().epoch, {});
@@ -145,24 +147,24 @@ TEST_F(SafetyRule, Rule9TheFallbackNeedsASealAndAnEmptyBacklog) {
 }
 
 TEST_F(SafetyRule, Rule9TheFilterCatchesUpWithWhatTheLockFlushed) {
-  Do(*Daemon(), ReceiveOf("in", "tea", 10));
+  constexpr int kOrders = 100;  // Enough for the fallback to use the filter.
+  Do(*Daemon(), ReceiveOf("in", "tea", 1'000));
   ids.Follow(tables);
-  const auto request = FreezeOf("order", "tea", 3);
-  Do(*Daemon(), request);
+  ManyFreezes first(kOrders);
+  ASSERT_TRUE(Apply(*Daemon(), first.round)->Commit());
   journal.Seal(0, head().epoch, {});
-  const std::unique_ptr<SealedTx> sealed = tables.LockUnit(0);
-  ASSERT_TRUE(ids.CatchUp(*sealed));
-  OneJob repeat(&request);
-  RunSealed(repeat.round, *sealed, monitor.Now(), {}, hints, &ids);
-  EXPECT_TRUE(repeat.call.operations[0].outcome.replayed);
-  EXPECT_EQ(Value("SELECT frozen FROM inventory"), "3");
+  ManyFreezes repeats(kOrders);
+  RunSealed(repeats.round, tables);
+  EXPECT_FALSE(ids.RulesOut("0"));
+  for (const Operation& repeat : repeats.call.operations) EXPECT_TRUE(repeat.outcome.replayed);
+  EXPECT_EQ(Value("SELECT frozen FROM inventory"), std::to_string(kOrders));
 }
 
 TEST_F(SafetyRule, Rule10AnEntryOfADeadDaemonIsCommittedByTheNext) {
   Do(*Daemon(), ReceiveOf("in", "tea", 10));
   ASSERT_EQ(Send(*PlanOf(FreezeOf("orphan", "tea", 3))), Verdict::kApplied);
   EXPECT_EQ(Do(*Daemon(), FreezeOf("next", "tea", 4)), kDone);
-  tables.FlushAll();
+  flush.All();
   EXPECT_EQ(Value("SELECT frozen FROM inventory"), "7");
 }
 
@@ -175,7 +177,7 @@ TEST_F(SafetyRule, Rule11UncommittedEntriesAreCappedAndKept) {
   }
   EXPECT_LE(applied, 16);
   EXPECT_EQ(Do(*Daemon(), FreezeOf("next", "tea", 1)), kDone);
-  tables.FlushAll();
+  flush.All();
   EXPECT_EQ(Value("SELECT frozen FROM inventory"), std::to_string(applied + 1));
 }
 
@@ -183,105 +185,137 @@ TEST_F(SafetyRule, Rule12OnlyTheHolderOfTheLockFlushes) {
   Do(*Daemon(), ReceiveOf("in", "tea", 10));
   test::MysqlSession other_flusher(test::SharedMysql(), database);
   other_flusher.Query("BEGIN; SELECT * FROM flush_state FOR UPDATE");
-  EXPECT_EQ(tables.FlushSome().weight, 0);
+  EXPECT_EQ(flush.Some().weight, 0);
   other_flusher.Query("COMMIT");
-  EXPECT_GT(tables.FlushSome().weight, 0);
-  EXPECT_EQ(tables.FlushSome().weight, 0);
+  EXPECT_GT(flush.Some().weight, 0);
+  EXPECT_EQ(flush.Some().weight, 0);
   EXPECT_EQ(Value("SELECT SUM(delta_available) FROM inventory_log"), "10");
 }
 
-TEST_F(SafetyRule, Rule13AStepThatLostItsLockCommitsNoReservation) {
-  {
-    HalfStep step;
-    StartStep(step);
-    int64_t holder = 0;
-    Sql sql(step.lock->connection());
-    (sql << "SELECT CONNECTION_ID()" << [&](Row& row) { holder = row.Int(); }).Run();
-    Query(fmt::format("KILL {}", holder));
-    EXPECT_THROW(step.holds->Commit(), MysqlError);
-  }
-  EXPECT_EQ(Value("SELECT COUNT(*) FROM reservation"), "0");
-  tables.FlushAll();
-  EXPECT_EQ(Value("SELECT COUNT(*) FROM reservation"), "1");
-}
-
-TEST_F(SafetyRule, Rule13NoLaterSerialIsCommittedFirst) {
-  const char* insert =
-      "SET innodb_lock_wait_timeout=1; INSERT INTO reservation (reservation_id, state, "
-      "create_time, "
-      "expire_time, record) VALUES ('zzz', 'released', NOW(), NOW(), '')";
-  HalfStep step;
-  StartStep(step);
-  EXPECT_THROW(Query(insert), std::runtime_error);
-  ASSERT_TRUE(step.holds->Commit());
-  EXPECT_NO_THROW(Query(insert));
-}
-
-TEST_F(SafetyRule, Rule13ReconciliationWaitsForTheRestOfAStep) {
-  {
-    HalfStep step;
-    StartStep(step);
-    ASSERT_TRUE(step.holds->Commit());
-  }
-  ASSERT_EQ(Query("SELECT (SELECT COUNT(*) FROM reservation), frozen FROM inventory"),
-            test::Rows({{"1", "0"}}));
-  auto audit = std::async(std::launch::async, [&] { return mysql.audit->Begin(false); });
-  EXPECT_EQ(audit.wait_for(std::chrono::milliseconds(300)), std::future_status::timeout);
-  tables.FlushAll();
-  EXPECT_EQ(audit.get()->last_flow_id(), 2);
-  EXPECT_EQ(Query("SELECT (SELECT COUNT(*) FROM reservation), frozen FROM inventory"),
-            test::Rows({{"1", "3"}}));
-}
-
-TEST_F(SafetyRule, Rule13AnIdleSecondConnectionFreesItsLocks) {
-  HalfStep step;
-  StartStep(step);
-  step.lock->connection().Run("DO SLEEP(3)", {});
-  EXPECT_NO_THROW(Query("SELECT 1 FROM hold_checkpoint FOR UPDATE NOWAIT"));
-  EXPECT_FALSE(step.holds->Commit());
-}
-
-// A backlog that is large enough for a second connection.
+// A backlog that is large enough for side writers, and a second daemon to flush it by hand.
 class LargeStep : public SafetyRule {
  protected:
-  static constexpr int kOrders = 5'000;
+  static constexpr int kOrders = 4'000;
+  static constexpr const char* kFirstReservation =
+      "INSERT INTO reservation (serial, reservation_id, state, create_time, expire_time, record, "
+      "first_flow) VALUES (1, '0', 'released', NOW(), NOW(), '', 2)";
+
   LargeStep() {
-    Do(*Daemon(), ReceiveOf("in", "tea", kOrders));
-    std::deque<v1::FreezeRequest> requests;
-    std::vector<Operation> operations(kOrders);
-    for (Operation& operation : operations) {
-      operation.request =
-          &requests.emplace_back(FreezeOf(std::to_string(requests.size()), "tea", 1));
-    }
-    BlockingCall call(std::move(operations));
-    Round round{{.call = &call}};
-    for (Operation& operation : call.operations) round[0].operations.push_back(&operation);
-    const auto daemon = Daemon();
-    EXPECT_TRUE(daemon->Commit(daemon->path.Apply(round, daemon->committer).value()));
+    Do(*Daemon(), ReceiveOf("in", "tea", kOrders + 1));
+    flush.All();
+    ManyFreezes orders(kOrders);
+    EXPECT_TRUE(Apply(*Daemon(), orders.round)->Commit());
+    EXPECT_EQ(orders.round[0].planned, kOrders);
+    site.follower.Attach();
   }
 
-  void ExpectFlushed(bool early) {
-    EXPECT_GE(FlushLock(pool, FlushLock::Wait::kYes, FlushLock::kNoUnit).FlushStep().weight,
-              kOrders);
-    const std::string all = std::to_string(kOrders);
-    EXPECT_EQ(Query("SELECT frozen, (SELECT COUNT(*) FROM reservation), (SELECT COUNT(*) FROM "
-                    "hold_checkpoint) FROM inventory"),
-              test::Rows({{all, all, early ? "1" : "0"}}));
+  FlushLock Lock() { return {site, FlushLock::Wait::kYes, FlushLock::kNoUnit}; }
+  SideWriter WriteAside(FlushLock& lock) {
+    return {site.pool, [](Sql& sql) { sql << kFirstReservation; }, lock.connection()};
   }
+
+  // Flushes a step whose lock holder fails at its very end.
+  void FailAfterTheSideWriters() {
+    Query(
+        "CREATE TRIGGER fail BEFORE UPDATE ON flush_checkpoint FOR EACH ROW SIGNAL SQLSTATE "
+        "'45000'");
+    EXPECT_THROW(flush.Some(), MysqlError);
+    Query("DROP TRIGGER fail");
+    ASSERT_EQ(Value("SELECT COUNT(*) FROM reservation"), std::to_string(kOrders));
+  }
+
+  void ExpectFlushedOnce() {
+    const std::string all = std::to_string(kOrders);
+    EXPECT_EQ(Query("SELECT frozen, (SELECT SUM(delta_frozen) FROM inventory_log), COUNT(*), "
+                    "SUM(state='frozen'), MAX(serial) FROM inventory, reservation GROUP BY frozen"),
+              test::Rows({{all, all, all, all, all}}));
+  }
+
+  MysqlSite site{ParseMysqlUrl(test::SharedMysql().Url(database))};
 };
 
-TEST_F(LargeStep, OutlastsASlowSecondConnection) {
-  test::MysqlSession blocker(test::SharedMysql(), database);
-  blocker.Query("BEGIN; INSERT INTO hold_checkpoint VALUES (0, 0)");
-  const std::jthread release([&] { blocker.Query("DO SLEEP(3); ROLLBACK"); });
-  ExpectFlushed(/*early=*/true);
+TEST_F(LargeStep, Rule13AStepThatLostItsLockCommitsNothing) {
+  {
+    FlushLock lock = Lock();
+    SideWriter side = WriteAside(lock);
+    ASSERT_TRUE(side.AwaitWritten());
+    Sql sql(lock.connection());
+    Query(fmt::format("KILL {}", RunForNumber(sql << "SELECT CONNECTION_ID()")));
+    EXPECT_THROW(side.StartCommit(), MysqlError);
+  }
+  EXPECT_EQ(Value("SELECT COUNT(*) FROM reservation"), "0");
+  flush.All();
+  ExpectFlushedOnce();
 }
 
-TEST_F(LargeStep, DoesWithoutASecondConnectionIfNoneIsFree) {
+TEST_F(LargeStep, Rule13TheNextHolderRemovesWhatASideWriterIsStillCommitting) {
+  test::MysqlSession late(test::SharedMysql(), database);
+  late.Query(std::string("BEGIN;") + kFirstReservation);
+  auto next = std::async(std::launch::async, [&] { flush.All(); });
+  EXPECT_EQ(next.wait_for(std::chrono::milliseconds(300)), std::future_status::timeout);
+  late.Query("COMMIT");
+  next.get();
+  ExpectFlushedOnce();
+}
+
+TEST_F(LargeStep, Rule13FlowsPastTheEndAreHiddenAndThenRemoved) {
+  Query("INSERT INTO flow (flow_id, time, kind, level, amounts) VALUES (2, NOW(), 1, 1, '0')");
+  EXPECT_EQ(Value("SELECT COUNT(*) FROM inventory_log"), "1");
+  Repeated<v1::Flow> feed;
+  EXPECT_EQ(mysql.reports->ReadFeed(FeedEnd::kFirst, feed).flow_id, 1);
+  flush.All();
+  ExpectFlushedOnce();
+}
+
+TEST_F(LargeStep, Rule13TheFilterStopsAtTheLastSerialThatCounts) {
+  flush.All();
+  Query(
+      "INSERT INTO reservation (reservation_id, state, create_time, expire_time, record) VALUES "
+      "('leftover', 'released', NOW(), NOW(), '')");
+  std::vector<Head> heads;
+  const auto add = [](std::string_view id) { EXPECT_NE(id, "leftover"); };
+  EXPECT_EQ(tables.ReadNewIds({}, add, heads).cursor.serial, kOrders);
+}
+
+TEST_F(LargeStep, Rule13ReconciliationSeesNothingOfAFailedStep) {
+  FailAfterTheSideWriters();
+  const auto count_open = [&] {
+    int open = 0;
+    mysql.audit->Begin(false, [] { return false; })->EachOpenRecord([&](auto&&...) { ++open; });
+    return open;
+  };
+  EXPECT_EQ(count_open(), 0);
+  flush.All();
+  EXPECT_EQ(count_open(), kOrders);
+  ExpectFlushedOnce();
+}
+
+TEST_F(LargeStep, Rule13AnIdleSideWriterFreesItsLocks) {
+  FlushLock lock = Lock();
+  SideWriter side = WriteAside(lock);
+  ASSERT_TRUE(side.AwaitWritten());
+  lock.connection().Run("DO SLEEP(3)", {});
+  EXPECT_NO_THROW(Query("SELECT 1 FROM reservation FOR UPDATE NOWAIT"));
+  side.StartCommit();
+  EXPECT_FALSE(side.AwaitCommitted());
+}
+
+TEST_F(LargeStep, OutlastsASlowSideWriter) {
+  // Longer than the server lets the lock holder be silent.
+  Query(
+      "CREATE TRIGGER slow BEFORE INSERT ON reservation FOR EACH ROW SET @slept = "
+      "IF(NEW.serial = 1, SLEEP(3), 0)");
+  EXPECT_GE(flush.Some().weight, kOrders);
+  ExpectFlushedOnce();
+}
+
+TEST_F(LargeStep, DoesWithoutSideWritersIfNoConnectionIsFree) {
   std::vector<MysqlPool::Lease> busy;
-  EXPECT_THROW(while (true) busy.push_back(pool.Take({})), MysqlError);
+  EXPECT_THROW(while (true) busy.push_back(site.pool.Take({})), MysqlError);
   busy.pop_back();
-  ExpectFlushed(/*early=*/false);
+  FlushLock lock = Lock();
+  EXPECT_GE(FlushStep(lock).weight, kOrders);
+  ExpectFlushedOnce();
 }
 
 using Connections = SafetyRule;
@@ -296,13 +330,13 @@ TEST_F(Connections, OneThatRedisClosedWhileIdleIsNoFailure) {
 
 TEST_F(Connections, AfterAFailedScriptTheOtherPathSendsNone) {
   const auto daemon = Daemon();
-  Writer sibling{daemon->committer, {context, 0, 1 << 20}};
+  const auto sibling = Daemon(daemon->committer);
   Do(*daemon, ReceiveOf("in", "tea", 10));
   redis.Command({"CONFIG", "SET", "maxmemory", "1"});
   EXPECT_THROW(Do(*daemon, FreezeOf("first", "tea", 1)), RedisError);
   redis.Command({"CONFIG", "SET", "maxmemory", "0"});
-  EXPECT_THROW(Do(sibling, FreezeOf("second", "tea", 1)), RedisError);
-  EXPECT_EQ(sibling.path.scripts(), 0);
+  EXPECT_THROW(Do(*sibling, FreezeOf("second", "tea", 1)), RedisError);
+  EXPECT_EQ(sibling->session.scripts(), 0);
 }
 
 }  // namespace

@@ -4,18 +4,38 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/path.h"
+#include "engine/mysql_path.h"
+#include "engine/redis_path.h"
 #include "engine/rig.h"
-#include "mysql/flush/early_holds.h"
-#include "mysql/flush/flush_lock.h"
 
 namespace inventoryd {
 
-class NoDispatcher : public Dispatcher {
-  void Route(Job /*job*/, int /*units*/) override { ADD_FAILURE(); }
-  void ToLane(Round /*round*/) override { ADD_FAILURE(); }
-  void ToCoordinator(Job /*job*/) override { ADD_FAILURE(); }
-  void Rebalance() override { ADD_FAILURE(); }
+class NoLanes : public Lanes {
+  JobQueue& QueueFor(const Job& /*job*/) override { throw std::logic_error("a job left its path"); }
+};
+
+// Loads from both stores with no filter and no check of its own, and leaves sending to the test.
+class DraftPath : public Path {
+ public:
+  DraftPath(LiveStore& redis, Tables& tables, const Position& epoch, View& view)
+      : redis_(redis), tables_(tables), epoch_(epoch), view_(view) {}
+
+  const Scope& scope() const override { return scope_; }
+  const View& view() const override { return view_; }
+  bool Prepare(const Round& /*round*/) override { return true; }
+  bool Load(std::span<const Key> keys) override {
+    tables_.LookUp(scope_, epoch_, redis_.Load(epoch_, keys, view_).lacking, view_);
+    return true;
+  }
+  Applied Apply(Round& /*round*/, Tx& /*plan*/) override { return Applied::kEnded; }
+  bool Commit() override { return false; }
+
+ private:
+  LiveStore& redis_;
+  Tables& tables_;
+  const Position epoch_;
+  View& view_;
+  const Scope scope_{};
 };
 
 class SafetyRule : public testing::Test, public Stores {
@@ -29,33 +49,39 @@ class SafetyRule : public testing::Test, public Stores {
     Proposal proposal;
   };
 
-  SafetyRule() {
-    tables.Open(0, 0);
-    const Endpoint& server = settings.members[0];
-    pool.Attach({server, MysqlConnection(settings, server, {}).StartSession()});
-  }
+  SafetyRule() { tables.Open(0, 0); }
+  ~SafetyRule() override { units.Stop(); }
 
   Head head() { return journal.ReadHead(0); }
 
-  // As a daemon that has just started.
   struct Writer {
-    RedisPath::Applied Apply(OneJob& job) { return path.Apply(job.round, committer).value(); }
-    bool Commit(const RedisPath::Applied& applied) const {
-      return inventoryd::Commit(*committer, applied);
-    }
-
     std::shared_ptr<Committer> committer;
-    RedisPath path;
+    RedisSession session;
   };
-  std::unique_ptr<Writer> Daemon() {
-    return std::unique_ptr<Writer>(
-        new Writer{std::make_shared<Committer>(journal, 0, head()), {context, 0, 1 << 20}});
+  // As a daemon that has just started, unless it shares another's committer.
+  std::unique_ptr<Writer> Daemon(std::shared_ptr<Committer> committer = nullptr) {
+    if (!committer) committer = std::make_shared<Committer>(journal, 0, head());
+    return std::unique_ptr<Writer>(new Writer{std::move(committer), {live(0), 1 << 20}});
+  }
+
+  // Leaves the commit to the caller.
+  void ApplyOn(Path& path, Round& round) {
+    for (auto applied = Path::Applied::kStale; applied != Path::Applied::kYes;) {
+      const std::unique_ptr<Tx> plan = Plan(round, path, context);
+      applied = plan ? path.Apply(round, *plan) : Path::Applied::kEnded;
+      if (applied == Path::Applied::kEnded) throw std::runtime_error("the path has ended");
+    }
+  }
+  std::unique_ptr<Path> Apply(Writer& daemon, Round& round) {
+    auto path = std::make_unique<RedisPath>(context, daemon.session, daemon.committer);
+    ApplyOn(*path, round);
+    return path;
   }
 
   template <class Given>
-  static v1::Reason Do(Writer& daemon, const Given& request) {
+  v1::Reason Do(Writer& daemon, const Given& request) {
     OneJob job(&request);
-    EXPECT_TRUE(daemon.Commit(daemon.Apply(job)));
+    EXPECT_TRUE(Apply(daemon, job.round)->Commit());
     return job.reason();
   }
 
@@ -64,10 +90,8 @@ class SafetyRule : public testing::Test, public Stores {
     auto draft = std::make_unique<Draft>();
     draft->job = std::make_unique<OneJob>(&request);
     const Head now = head();
-    draft->tx = Plan(draft->job->round, draft->view, monitor.Now(), {}, hints, [&](auto keys) {
-      tables.LookUp({}, now.epoch, store->Load(now.epoch, keys, draft->view).lacking, draft->view);
-      return true;
-    });
+    DraftPath path(*store, tables, now.epoch, draft->view);
+    draft->tx = Plan(draft->job->round, path, context);
     const stored::Entry& change = draft->tx->FinishEntry();
     draft->entry = {.at = {.id = NewId()}, .weight = 1, .payload = PackEntry(change)};
     draft->proposal = {now.term, now.epoch,     draft->tx.get(),
@@ -90,45 +114,30 @@ class SafetyRule : public testing::Test, public Stores {
     ASSERT_EQ(Send(*draft), Verdict::kApplied);
   }
 
+  void RunSealed(Round& round, Tables& on) {
+    MysqlPath path(context, on.LockUnit(0), {});
+    ApplyOn(path, round);
+    EXPECT_TRUE(path.Commit());
+  }
+
   template <class Given>
   v1::Reason DoOnMysql(const Given& request) {
     OneJob job(&request);
-    RunSealed(job.round, *tables.LockUnit(0), monitor.Now(), {}, hints);
+    RunSealed(job.round, tables);
     return job.reason();
-  }
-
-  // A flush step that has written a committed Freeze's reservation on its second connection.
-  struct HalfStep {
-    std::unique_ptr<Draft> draft;
-    std::vector<Change> changes;
-    std::optional<FlushLock> lock;
-    std::optional<EarlyHolds> holds;
-  };
-  void StartStep(HalfStep& step) {
-    Do(*Daemon(), ReceiveOf("in", "tea", 10));
-    tables.FlushAll();
-    step.draft = PlanOf(FreezeOf("order", "tea", 3));
-    ASSERT_EQ(Send(*step.draft), Verdict::kApplied);
-    ASSERT_TRUE(journal.Append(head().term, 0, {&step.draft->entry, 1}));
-    step.changes = {{step.draft->proposal.change, {}}};
-    step.lock.emplace(pool, FlushLock::Wait::kYes, FlushLock::kNoUnit);
-    step.holds.emplace(pool, step.changes, std::vector<Head>{{.checkpoint = head().last.number}},
-                       step.lock->connection());
-    ASSERT_TRUE(step.holds->AwaitWritten());
   }
 
   static constexpr v1::Reason kDone = v1::REASON_UNSPECIFIED;
   Journal& journal = *mysql.journal;
   Tables& tables = *mysql.tables;
+  Flush& flush = *mysql.flush;
   const std::unique_ptr<LiveStore> store = live(0);
-  const MysqlSettings settings = ParseMysqlUrl(test::SharedMysql().Url(database));
-  MysqlPool pool{settings};
   Signals signals;
-  Monitor monitor{journal, tables, signals.alerts, {}};
+  Monitor monitor{mysql, signals.alerts, {}};
   IdFilter ids{1'024};
-  BucketHints hints;
-  NoDispatcher dispatcher;
-  const EngineContext context{live, journal, tables, monitor, ids, signals, hints, dispatcher};
+  NoLanes lanes;
+  const EngineContext context{live, mysql, monitor, ids, signals, units, lanes};
+  Units units{context};
 };
 
 }  // namespace inventoryd
