@@ -1,6 +1,6 @@
 -- Format 3, second half. Writes pause from here on, so nothing may take long.
 
--- With these two new names, a running daemon of 0.1.1 can neither poll, flush nor fall back.
+-- With the next two new names, a running daemon of 0.1.1 can neither poll, flush nor fall back.
 ALTER TABLE flush_state
   ADD sealed_writes BIGINT NOT NULL DEFAULT 0, -- commits that bypassed the journal
   ADD last_serial BIGINT NOT NULL DEFAULT 0, -- reservations above it do not count yet
@@ -15,6 +15,9 @@ ALTER TABLE journal_head
   RENAME COLUMN sealed_until TO veto_until;
 
 UPDATE journal_head SET sealed = 1;
+
+-- Nor can it read a head, and so join an epoch that opens before it has polled.
+ALTER TABLE flush_checkpoint RENAME COLUMN weight TO flushed_weight;
 
 -- This also waits for a flush that is still writing reservations.
 DROP TABLE IF EXISTS hold_checkpoint, reconciled_level;

@@ -74,8 +74,8 @@ void AdvanceCheckpoints(Sql& sql, std::span<const BacklogStep::Entry* const> ent
     advances[entry->unit].second += entry->weight;
   }
   for (const auto& [unit, by] : advances) {
-    sql << "UPDATE flush_checkpoint SET number=number+" << by.first << ",weight=weight+"
-        << by.second << " WHERE unit=" << unit << ";";
+    sql << "UPDATE flush_checkpoint SET number=number+" << by.first
+        << ",flushed_weight=flushed_weight+" << by.second << " WHERE unit=" << unit << ";";
   }
 }
 

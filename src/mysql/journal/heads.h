@@ -8,7 +8,7 @@ namespace inventoryd {
 
 inline constexpr const char* kHeadColumns =
     "SELECT h.number, h.entry_id, h.epoch, h.epoch_id, h.sealed, h.units, h.generation, h.term, "
-    "c.number, h.weight - c.weight";
+    "c.number, h.weight - c.flushed_weight";
 inline constexpr const char* kHeadTables =
     " FROM journal_head h JOIN flush_checkpoint c USING (unit)";
 

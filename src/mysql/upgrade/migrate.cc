@@ -3,6 +3,8 @@
 #include <absl/strings/str_split.h>
 #include <spdlog/spdlog.h>
 
+#include <thread>
+
 #include "embedded/kAdditions3.h"
 #include "embedded/kLockOut3.h"
 #include "embedded/kMigration1.h"
@@ -18,10 +20,13 @@ namespace {
 // Append only: a released migration never changes.
 constexpr std::array kMigrations{kMigration1, kMigration2, kAdditions3};
 static_assert(kMigrations.size() == kFormat);
-// What an ALTER or a RENAME that has run before meets: a table, column or key that is gone or
+// What an ALTER or a RENAME that has run before meets: a column, key or table that is gone or
 // there.
-constexpr std::array<unsigned, 5> kAlreadyAltered{1017, 1050, 1054, 1060, 1061};
+constexpr std::array<unsigned, 3> kAlreadyAltered{1054, 1060, 1061};
+constexpr std::array<unsigned, 3> kAlreadyRenamed{1017, 1050, 1146};
 constexpr unsigned kCommandDenied = 1142;
+constexpr unsigned kLockWaitTimeout = 1205;
+constexpr std::chrono::seconds kPauseForOlderDaemons(3);
 // A small database is then wholly upgraded before it is served.
 constexpr std::chrono::milliseconds kBackfillBeforeServing(500);
 
@@ -38,9 +43,22 @@ int64_t ReadVersion(MysqlConnection& connection) {
 void RunScript(MysqlConnection& connection, std::string_view script) {
   const std::vector<std::string> statements = absl::StrSplit(std::string(script), ";\n");
   for (const std::string& statement : statements) {
-    const bool alters = statement.find("ALTER TABLE") != statement.npos ||
-                        statement.find("RENAME TABLE") != statement.npos;
-    connection.RunUnless(statement, alters ? kAlreadyAltered : std::span<const unsigned>());
+    std::span<const unsigned> done_before;
+    if (statement.find("ALTER TABLE") != statement.npos) done_before = kAlreadyAltered;
+    if (statement.find("RENAME TABLE") != statement.npos) done_before = kAlreadyRenamed;
+    connection.RunUnless(statement, done_before);
+  }
+}
+
+// While an ALTER waits for a long reader, the daemons that are serving wait behind it. So it soon
+// gives up, and they get some time to catch up before the next try.
+void RunWhileOthersServe(MysqlConnection& connection, std::string_view script) {
+  try {
+    RunScript(connection, script);
+  } catch (const MysqlFailure& failure) {
+    if (failure.number != kLockWaitTimeout) throw;
+    std::this_thread::sleep_for(kPauseForOlderDaemons);
+    throw MysqlError("a long transaction, such as a backup, is holding up the upgrade");
   }
 }
 
@@ -74,7 +92,7 @@ void Migrate(const MysqlSettings& settings, const Endpoint& endpoint) {
   patient.StartSession();
   Sql sql(patient);
   // The lock ends with the connection, which the server closes if this daemon stalls.
-  sql << "SET wait_timeout=5;SELECT GET_LOCK(" << kUpgradeLock << ", 5)";
+  sql << "SET wait_timeout=5,lock_wait_timeout=2;SELECT GET_LOCK(" << kUpgradeLock << ", 5)";
   if (RunForNumber(sql) != 1) throw MysqlError("another daemon is migrating the schema");
 
   int64_t version = ReadVersion(patient);
@@ -87,7 +105,7 @@ void Migrate(const MysqlSettings& settings, const Endpoint& endpoint) {
          "time DATETIME(6) NOT NULL) ENGINE = InnoDB";
   for (sql.Run(); version < kFormat; sql.Run()) {
     say(fmt::format("adding the tables and columns of schema version {}", version + 1));
-    RunScript(patient, kMigrations[version]);
+    RunWhileOthersServe(patient, kMigrations[version]);
     sql << "INSERT INTO schema_migration VALUES (" << ++version << ", UTC_TIMESTAMP(6))";
   }
 
