@@ -5,6 +5,7 @@
 
 #include "bench/orders.h"
 #include "bench/rig.h"
+#include "bench/workloads.h"
 
 namespace inventoryd::bench {
 namespace {
@@ -114,12 +115,23 @@ TEST(AuditTest, FindsAWrongAnswerAWrongTableAndAWrongFlow) {
   const auto audit = [&] { rig.Audit(); };
   EXPECT_NO_THROW(audit());
 
-  rig.Query("UPDATE inventory_log SET delta_sold = 1 WHERE kind = 'receive'");
+  rig.Query("DELETE FROM flow WHERE flow_id = 1");
   EXPECT_THAT(audit, FailsWith("the sum of its flows"));
   rig.Query("UPDATE inventory SET sold = 1");
   EXPECT_THAT(audit, FailsWith("the table inventory"));
   accounts[0].amounts.Add(kConfirmed, 1);
   EXPECT_THAT(audit, FailsWith("GetStock"));
+}
+
+// Here, since gRPC's own client cannot be made to stop reading.
+TEST(GreedyReaderTest, TakesNeitherTheMemoryNorTheTurnOfWriters) {
+  test::ReplicaSet mysql(test::Replication::kNone);
+  Bench bench({.seconds = 4}, mysql);
+  RunGreedyReader(bench);
+  for (const std::string reader : {"Unread replies", "A reader at full speed"}) {
+    EXPECT_EQ(bench.report.Median(reader + ": failed freezes").value, 0);
+    EXPECT_LT(bench.report.Median(reader + ": peak memory").value, 512);
+  }
 }
 
 }  // namespace

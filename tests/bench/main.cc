@@ -35,6 +35,11 @@ const std::vector<Workload>& Workloads() {
       {"orders", "targets", RunOrders, "the order file, with enough stock"},
       {"three-daemons", "targets", RunThreeDaemons, "three daemons against one, through sell-out"},
       {"chain", "retail", RunChain, "orders and totals in 300 stores against 3 warehouses"},
+      {"shelves", "retail", RunShelves, "a new lot and a count, at 5,000 levels against one"},
+      {"greedy", "retail", RunGreedyReader, "a till beside a client that reads too much"},
+      {"flood", "retail", RunFlood, "product pages during a flood of batches"},
+      {"disk", "retail", RunDisk, "the size of 1,000,000 orders"},
+      {"upgrade", "retail", RunUpgrade, "from the daemon of --against, while it serves"},
       {"replay", "limits", RunReplay, "the order file, with SKUs selling out"},
       {"replay-kill", "limits", RunReplayWithKill, "the same, with Redis killed and restarted"},
       {"replay-failover", "limits", RunReplayWithFailover, "that, and MySQL's primary killed too"},
@@ -100,10 +105,10 @@ void DeclareFlags(CLI::App& app, Plan& plan) {
       ->allow_extra_args(false);
   app.add_option("--mysql-flag", plan.mysql.arguments, "The same, for the database server")
       ->allow_extra_args(false);
-  app.add_option("--against", settings.other_daemon, "Another inventoryd, for the workload against")
+  app.add_option("--against", settings.other_daemon, "An older inventoryd, for against and upgrade")
       ->check(CLI::ExistingFile);
   app.add_option("--orders", plan.orders_file, "A CSV of order_id, sku and qty, gzipped or not");
-  number("--reservations", settings.reservations, 1, 100'000'000, "The past, for history");
+  number("--reservations", settings.reservations, 1, 100'000'000, "For history and upgrade");
   app.add_option("--plot", settings.plot_file, "The SVG file that curve writes");
   number("--baseline", plan.baseline, 1.0, 1e7, "Takes U as given instead of measuring it");
   number("--connections", settings.connections, 1, 256, "Connections to each daemon");

@@ -14,6 +14,7 @@ inline constexpr std::string_view kFreezePath = "/inventory.v1.InventoryService/
 inline constexpr std::string_view kConfirmPath = "/inventory.v1.InventoryService/Confirm";
 inline constexpr std::string_view kReleasePath = "/inventory.v1.InventoryService/Release";
 inline constexpr std::string_view kBatchPath = "/inventory.v1.InventoryService/Batch";
+inline constexpr std::string_view kGetStockPath = "/inventory.v1.InventoryService/GetStock";
 
 inline constexpr int kBatchSize = 250;
 

@@ -53,25 +53,38 @@ void AddSpread(Bench& bench, const std::string& name, const api::GetStatusRespon
                        static_cast<double>(freezes), AtMost(1)));
 }
 
-// The percentage of the first rig's rate that the second lacks. The difference is smaller than a
-// machine's drift, so the two take short turns, and take turns to go first.
-double LossInTurns(Bench& bench, const std::array<Rig*, 2>& rigs,
-                   const std::array<std::string, 2>& names, int batch, Pace pace, int turns) {
+// In percent of the first rig's: the rate that the second lacks, and MySQL's CPU for an operation.
+struct Comparison {
+  double rate_lost;
+  double mysql_cpu;
+};
+
+// The difference is smaller than a machine's drift, so the two take short turns, and take turns to
+// go first.
+Comparison CompareInTurns(Bench& bench, const std::array<Rig*, 2>& rigs,
+                          const std::array<std::string, 2>& names, int batch, Pace pace,
+                          int turns) {
   pace.duration /= turns;
   std::array<Orders, 2> orders = {Orders(rigs[0]->StockOne(), {.batch = batch}),
                                   Orders(rigs[1]->StockOne(), {.batch = batch})};
   std::vector<double> losses;
+  std::array<double, 2> mysql_us{};
+  std::array<double, 2> operations{};
   for (int turn = 0; turn < turns; ++turn) {
     std::array<double, 2> rates{};
     for (const int side : {turn % 2, 1 - turn % 2}) {
       const Measurement measurement = rigs[side]->Sustain(orders[side], pace);
       bench.Add(measurement.Rate(names[side]));
       rates[side] = measurement.load.Rate();
+      const auto done = static_cast<double>(measurement.load.operations);
+      mysql_us[side] += measurement.costs.mysql * done;
+      operations[side] += done;
     }
     losses.push_back(100 * (1 - rates[1] / rates[0]));
   }
   for (Rig* rig : rigs) rig->Audit();
-  return Quantile(losses, 0.5);
+  return {Quantile(losses, 0.5),
+          100 * (mysql_us[1] / operations[1]) / (mysql_us[0] / operations[0])};
 }
 
 void CompareUnits(Bench& bench, const std::string& kind, int batch, const Pace& pace) {
@@ -154,9 +167,10 @@ void RunAccess(Bench& bench) {
   Rig plain(bench);
   Rig guarded(bench, {.tokens_and_metrics = true});
   const double loss =
-      LossInTurns(bench, {&plain, &guarded},
-                  {"Unary without tokens and metrics", "Unary with tokens and metrics"}, 0,
-                  bench.UnaryPace(20), 10);
+      CompareInTurns(bench, {&plain, &guarded},
+                     {"Unary without tokens and metrics", "Unary with tokens and metrics"}, 0,
+                     bench.UnaryPace(20), 10)
+          .rate_lost;
   bench.Add({"Rate lost to tokens and metrics", loss, "%", AtMost(5)});
 }
 
@@ -166,10 +180,11 @@ void RunAgainst(Bench& bench) {
     const std::string name = batch == 0 ? "Sustained, unary" : "Sustained, Batch";
     Rig other(bench, {.other_daemon = true});
     Rig own(bench);
-    const double loss =
-        LossInTurns(bench, {&other, &own}, {name + ", the other daemon", name + ", in turns"},
-                    batch, batch == 0 ? bench.UnaryPace(40) : bench.BatchPace(40), 20);
-    bench.Add({name + ": rate lost against the other daemon", loss, "%", AtMost(5)});
+    const Comparison result =
+        CompareInTurns(bench, {&other, &own}, {name + ", the other daemon", name + ", in turns"},
+                       batch, batch == 0 ? bench.UnaryPace(40) : bench.BatchPace(40), 20);
+    bench.Add({name + ": rate lost against the other daemon", result.rate_lost, "%", AtMost(5)});
+    bench.Add({name + ": MySQL's CPU against the other daemon", result.mysql_cpu, "%", AtMost(50)});
   }
 }
 

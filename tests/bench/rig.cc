@@ -12,7 +12,7 @@ namespace {
 
 constexpr char kToken[] = "token-of-the-benchmark";
 constexpr std::chrono::minutes kLongestCall(10);  // a Reconcile of millions of rows
-constexpr size_t kAuditedAtOnce = 100;            // SKUs, whose levels must fit a reply
+constexpr size_t kAuditedAtOnce = 100;            // SKUs; an older daemon sends their levels too
 constexpr size_t kLogTailBytes = 3000;
 
 using Totals = std::unordered_map<std::string, Amounts>;
@@ -165,6 +165,7 @@ void Rig::Audit() {
           std::span(accounts).subspan(first, std::min(kAuditedAtOnce, accounts.size() - first));
       api::GetStockRequest request;
       for (const Account& account : some) request.add_skus(account.sku);
+      request.set_totals_only(true);
       const api::GetStockResponse response = client().GetStock(request).value();
       if (response.stocks_size() != request.skus_size()) {
         throw std::runtime_error("GetStock did not answer for every SKU");

@@ -64,6 +64,7 @@ std::vector<Recipe> Recipes() {
       {{"GetBuckets", "sku: '$sku'"}},
       {{"Reconcile", ""}},
       {{"AcceptLoss", ""}},
+      {{"Archive", "before { seconds: 1 }"}},
       // Last, as it changes what the others would measure.
       {{"SetUnits", "units: $units"}},
   };

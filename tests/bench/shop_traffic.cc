@@ -4,11 +4,6 @@
 #include "inventory/v1/orders.pb.h"
 
 namespace inventoryd::bench {
-namespace {
-
-constexpr std::string_view kGetStockPath = "/inventory.v1.InventoryService/GetStock";
-
-}  // namespace
 
 std::string RandomUuid(std::mt19937_64& random) {
   std::string digits = RandomId(random()) + RandomId(random());
@@ -74,6 +69,17 @@ void ShopOrders::Answered(const Call& call) {
   if (!accepted || !freezes) return unused_.push_back(call.tag);
   order.frozen = Clock::now();
   held_.push_back(call.tag);
+}
+
+bool Calls::Next(Call& call) {
+  if (sent_ == count_) return false;
+  call.path = path_;
+  call.SetRequest(request_(sent_++));
+  return true;
+}
+
+void Calls::Answered(const Call& call) {
+  if (!Accepted(call)) throw std::runtime_error("a call was refused: " + call.status_message);
 }
 
 bool StockReads::Next(Call& call) {

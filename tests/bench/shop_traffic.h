@@ -41,6 +41,22 @@ class ShopOrders : public Traffic {
   std::deque<int64_t> held_;
 };
 
+// `count` calls of one method, each of which must succeed.
+class Calls : public Traffic {
+ public:
+  Calls(std::string_view path, int64_t count, std::function<std::string(int64_t)> request)
+      : path_(path), count_(count), request_(std::move(request)) {}
+
+  bool Next(Call& call) override;
+  void Answered(const Call& call) override;
+
+ private:
+  std::string_view path_;
+  int64_t count_;
+  int64_t sent_ = 0;
+  std::function<std::string(int64_t)> request_;
+};
+
 class StockReads : public Traffic {
  public:
   // Sends `blank` with `skus` SKUs added.

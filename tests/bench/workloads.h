@@ -28,6 +28,15 @@ void RunAgainst(Bench& bench);
 
 // chain_workloads.cc
 void RunChain(Bench& bench);
+void RunShelves(Bench& bench);
+
+// growth_workloads.cc
+void RunDisk(Bench& bench);
+void RunUpgrade(Bench& bench);
+
+// read_workloads.cc
+void RunGreedyReader(Bench& bench);
+void RunFlood(Bench& bench);
 
 // latency_workloads.cc
 void RunLone(Bench& bench);

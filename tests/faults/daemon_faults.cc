@@ -13,7 +13,7 @@ void Strike(Testbed& bed, Random& random, int victim, Blow blow,
             const std::function<void()>& meanwhile = {}) {
   Daemon& daemon = *bed.nodes[victim].daemon;
   bed.Excusing(victim, [&] {
-    blow == Blow::kKill ? daemon.Kill() : Suspend(daemon);
+    blow == Blow::kKill ? daemon.Kill() : daemon.Pause();
     bed.Note(Text("daemon ", victim, blow == Blow::kKill ? " killed" : " paused"));
     if (meanwhile) meanwhile();
     Linger(random, 200, 1000);

@@ -1,7 +1,5 @@
 #include "faults/fault.h"
 
-#include <sys/wait.h>
-
 #include <algorithm>
 #include <thread>
 
@@ -9,7 +7,7 @@
 
 namespace inventoryd::test::faults {
 
-Stage ScriptStage(Proxy::Direction direction) { return {kRedisHooks, direction, {"\napply\r"}}; }
+Stage ScriptStage(Proxy::Direction direction) { return {kRedisHooks, direction, {kApplyCommand}}; }
 
 Stage JournalStage(Proxy::Direction direction) {
   return {kMysqlHooks, direction, {"INSERT INTO journal", "COMMIT"}};
@@ -64,12 +62,6 @@ void Trap::Release() {
 
 void Linger(Random& random, int least_ms, int most_ms) {
   std::this_thread::sleep_for(random.Millis(least_ms, most_ms));
-}
-
-void Suspend(Server& server) {
-  server.Pause();
-  siginfo_t info;
-  waitid(P_PID, server.process().pid(), &info, WSTOPPED | WEXITED | WNOWAIT);
 }
 
 Call Probe(Testbed& bed, int daemon) {

@@ -70,8 +70,6 @@ class Trap {
 
 // Lets the callers run into the fault for a random time.
 void Linger(Random& random, int least_ms = 300, int most_ms = 1500);
-// Returns when every thread of the server has stopped.
-void Suspend(Server& server);
 // Sends one delivery, without a retry. The checker judges the answer.
 Call Probe(Testbed& bed, int daemon);
 // Runs `fault` and says whether it drove a unit off Redis.

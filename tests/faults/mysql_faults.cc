@@ -30,7 +30,7 @@ bool KillMysql(Testbed& bed, Random& random) {
 Fault PausingMysql(const std::string& name, bool probing) {
   const auto run = [probing](Testbed& bed, Random& random) {
     bed.Excusing(std::nullopt, [&] {
-      Suspend(bed.mysql());
+      bed.mysql().Pause();
       KeepDown(bed, random, probing);
       bed.mysql().Resume();
     });
@@ -67,7 +67,7 @@ Fault OnCommit(const std::string& name, const Stage& stage, Proxy::Action action
 std::vector<Fault> MysqlFaults() {
   using enum Proxy::Action;
   using enum Proxy::Direction;
-  const Stage flush_committed = {kMysqlHooks, kToClient, {"inventory_log", "COMMIT"}};
+  const Stage flush_committed = {kMysqlHooks, kToClient, {"UPDATE flush_state SET", "COMMIT"}};
   return {
       {"mysql-killed", kMysqlPart, KillMysql, std::nullopt, Replication::kNone},
       PausingMysql("mysql-paused", /*probing=*/false),

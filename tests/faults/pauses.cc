@@ -81,7 +81,7 @@ class Experiment {
     stalled_ = trap.AwaitVictim();
     if (!stalled_) throw std::runtime_error("no daemon took the lock");
     Daemon& daemon = *bed_.nodes[*stalled_].daemon;
-    Suspend(daemon);
+    daemon.Pause();
     trap.Release();
     if (!in_fallback) bed_.redis->Kill();
     std::this_thread::sleep_for(Duration(11'000));  // past the callers' deadline
@@ -95,7 +95,7 @@ class Experiment {
     MysqlServer& next = servers.member((servers.primary_index() + 1) % servers.size());
     const bool planned = failover.old_primary == Failover::kSteppedDown;
     if (failover.old_primary == Failover::kKilled) old.Kill();
-    if (failover.old_primary == Failover::kHung) Suspend(old);
+    if (failover.old_primary == Failover::kHung) old.Pause();
     // A group's call to switch returns only after the new primary has begun to take writes.
     auto switched = std::async(std::launch::async, [&] {
       if (planned) return servers.SwitchOver();

@@ -40,7 +40,7 @@ Fault FailingOver(const std::string& name, Replication replication, OldPrimary f
     bed.Excusing(std::nullopt, [&] {
       bed.servers.HoldReplication();
       Linger(random, 0, 900);
-      if (fate == OldPrimary::kPaused) Suspend(old);
+      if (fate == OldPrimary::kPaused) old.Pause();
       if (fate == OldPrimary::kKilled || fate == OldPrimary::kRestarted) old.Kill();
       if (fate == OldPrimary::kRestartedFirst) {
         bed.servers.CutReplication();
@@ -74,7 +74,7 @@ Fault LosingGroupPrimary(const std::string& name, bool killed) {
         bed.mysql().SetDiskFault(DiskFault::kHoldLog);
         Linger(random, 100, 600);
       }
-      killed ? bed.mysql().Kill() : Suspend(bed.mysql());
+      killed ? bed.mysql().Kill() : bed.mysql().Pause();
       bed.mysql().ClearDiskFault();
       bed.servers.AwaitElection();
       bed.MoveAddress();

@@ -175,8 +175,15 @@ void WatchFlows(const std::stop_token& stop, Testbed& bed) {
   }
 }
 
+// Only a flush on several connections sends DO. A restart of the server may hide one.
+int64_t LockChecks(const Testbed& bed) {
+  return std::stoll(
+      bed.mysql().Query(bed.database, "SHOW GLOBAL STATUS LIKE 'Com_do'").at(0).at(1));
+}
+
 void Exercise(Testbed& bed, const SuiteOptions& options, const Plan& plan, Random& random,
               ScheduleResult& result) {
+  const int64_t lock_checks = LockChecks(bed);
   bed.StartDaemons();
   bed.Send(0, {OpeningStock()});
   bed.Send(0, {WholesaleStock()});
@@ -199,8 +206,7 @@ void Exercise(Testbed& bed, const SuiteOptions& options, const Plan& plan, Rando
   }
   bed.Note("the callers have stopped");
   ReadBack(bed);
-  result.flushed_in_parallel =
-      bed.mysql().QueryNumber(bed.database, "SELECT COUNT(*) FROM hold_checkpoint") > 0;
+  result.flushed_in_parallel = LockChecks(bed) > lock_checks;
 }
 
 }  // namespace

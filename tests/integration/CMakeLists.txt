@@ -1,6 +1,7 @@
 # The program as an operator meets it: settings, start and stop, access, metrics and outages.
 add_executable(integration_tests
   access_test.cc
+  bounds_test.cc
   certificates.cc
   client_test.cc
   connections_test.cc
@@ -17,7 +18,8 @@ add_executable(integration_tests
   redis_login_test.cc
   restore_test.cc
   settings_test.cc
-  tls_test.cc)
+  tls_test.cc
+  upgrade_test.cc)
 inventoryd_test_target(integration_tests)
 target_compile_definitions(integration_tests PRIVATE
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"

@@ -66,6 +66,11 @@ std::string Totals(const Client& client, const std::string& sku);
 // Receives and sells a SKU that must be new, and expects the right totals.
 void ExpectSale(const Client& client, const std::string& sku = "tea");
 
+// The present, with a pause on each side so that no call's time can be mistaken for it.
+google::protobuf::Timestamp Instant();
+// Returns how many flows it moved.
+int64_t Archive(const Client& client, const google::protobuf::Timestamp& before = Instant());
+
 std::vector<std::string> LinesOf(const std::string& text);
 // The line of docs/operations.md from `start` on, so that tests run what operators will copy.
 std::string ManualLine(const std::string& start);

@@ -1,4 +1,5 @@
 // The procedures of docs/operations.md.
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_replace.h>
 
 #include "integration/fixture.h"
@@ -8,10 +9,6 @@ namespace {
 
 class Maintenance : public Integration {
  protected:
-  int64_t ArchiveUpTo(const std::string& time) const {
-    return Number("SET @before = '" + time + "';" +
-                  ReadFile(SOURCE_FOLDER "/config/archive-flows.sql"));
-  }
   std::string Now() const { return Query("SELECT UTC_TIMESTAMP(6)").at(0).at(0); }
 };
 
@@ -24,7 +21,64 @@ TEST_F(Maintenance, TheDocumentedGrantIsEnough) {
   EXPECT_EQ(daemon.client().SetUnits(Parse<api::SetUnitsRequest>("units: 2")).Name(), "OK");
   ExpectSale(daemon.client(), "coffee");
   EXPECT_EQ(daemon.client().Reconcile(Parse<api::ReconcileRequest>("repair: true")).Name(), "OK");
+  EXPECT_GT(Archive(daemon.client()), 0);
   EXPECT_THAT(daemon.Log(), Not(HasSubstr("denied")));
+}
+
+TEST_F(Maintenance, ArchiveWorksWherePrimaryKeysAreRequired) {
+  const std::string setting =
+      MysqlIsMariadb() ? "innodb_force_primary_key" : "sql_require_primary_key";
+  Query("SET GLOBAL " + setting + " = ON");
+  const absl::Cleanup put_back = [&] { Query("SET GLOBAL " + setting + " = OFF"); };
+  Daemon daemon(Options());
+  ExpectSale(daemon.client());
+  EXPECT_GT(Archive(daemon.client()), 0);
+}
+
+TEST_F(Maintenance, ArchiveEndsThoughEachStepFindsNewFlows) {
+  Daemon daemon(Options());
+  const Client& client = daemon.client();
+  client.Receive(ReceiveOf("tea", 100)).ThrowIfFailed();
+  api::ArchiveRequest request;
+  *request.mutable_before() = Instant();
+  for (int step = 0; !client.Archive(request)->done(); ++step) {
+    ASSERT_LT(step, 3);
+    client.Freeze(FreezeOf(absl::StrCat("r", step), "tea")).ThrowIfFailed();
+  }
+  EXPECT_EQ(Query("SELECT kind FROM inventory_log_archive"), Rows{{"receive"}});
+}
+
+TEST_F(Maintenance, ArchivedSalesKeepTheirDay) {
+  Daemon daemon(Options());
+  const Client& client = daemon.client();
+  client.Receive(ReceiveOf("tea", 100)).ThrowIfFailed();
+  const auto sell = [&](const std::string& id, int64_t quantity) {
+    api::FreezeRequest sale = FreezeOf(id, "tea", quantity);
+    sale.set_confirm(true);
+    client.Freeze(sale).ThrowIfFailed();
+    client.AwaitFlushed();
+  };
+  sell("last-month", 30);
+  Query("UPDATE flow SET time = time - INTERVAL 40 DAY");
+  sell("this-month", 5);
+  EXPECT_GT(Archive(client), 0);
+  EXPECT_EQ(Number("SELECT SUM(delta_sold) FROM inventory_log WHERE time > UTC_DATE() - INTERVAL "
+                   "20 DAY"),
+            5);
+  EXPECT_EQ(Number("SELECT SUM(delta_sold) FROM inventory_log"), 35);
+}
+
+TEST_F(Maintenance, AListBySkuSaysWhatTheArchiveHides) {
+  Daemon daemon(Options());
+  const Client& client = daemon.client();
+  const auto by_sku = Parse<api::ListReservationsRequest>("sku: 'tea'");
+  ExpectSale(client);
+  client.AwaitFlushed();
+  EXPECT_FALSE(client.ListReservations(by_sku)->has_archived_until());
+  Archive(client);
+  EXPECT_TRUE(client.ListReservations(by_sku)->has_archived_until());
+  EXPECT_EQ(client.ListReservations({})->reservations_size(), 1);
+  EXPECT_EQ(client.Archive({}).Name(), "INVALID_REQUEST");
 }
 
 TEST_F(Maintenance, ArchivedFlowsStillAddUp) {
@@ -37,13 +91,13 @@ TEST_F(Maintenance, ArchivedFlowsStillAddUp) {
   };
   for (const char* sku : {"tea", "coffee"}) ExpectSale(client, sku);
   client.AwaitFlushed();
-  const std::string first_cut = Now();
+  const auto first_cut = Instant();
   client.Batch(FreezesOf("open", "tea", 7)).ThrowIfFailed();
   client.AwaitFlushed();
   await_scheduled_run();
 
-  EXPECT_GE(ArchiveUpTo(first_cut), 6);
-  EXPECT_EQ(ArchiveUpTo(first_cut), 0);
+  EXPECT_GE(Archive(client, first_cut), 6);
+  EXPECT_EQ(Archive(client, first_cut), 0);
   EXPECT_EQ(Number("SELECT COUNT(*) FROM inventory_log WHERE kind = 'freeze'"), 7);
 
   // Now the checkpoint lies inside the range.
@@ -51,8 +105,9 @@ TEST_F(Maintenance, ArchivedFlowsStillAddUp) {
   daemon.Restart();
   client.Confirm(ConfirmOf("open-0")).ThrowIfFailed();
   client.AwaitFlushed();
-  EXPECT_GE(ArchiveUpTo(Now()), 8);
-  EXPECT_EQ(Query("SELECT kind, sku, delta_available, delta_frozen, delta_sold FROM inventory_log"),
+  EXPECT_GE(Archive(client), 8);
+  EXPECT_EQ(Query("SELECT kind, sku, SUM(delta_available), SUM(delta_frozen), SUM(delta_sold) "
+                  "FROM inventory_log GROUP BY kind, sku ORDER BY sku"),
             (Rows{{"archive", "coffee", "7", "0", "3"}, {"archive", "tea", "0", "6", "4"}}));
   EXPECT_EQ(Number("SELECT COUNT(*) - last_flow_id FROM inventory_log_archive, flush_state "
                    "GROUP BY last_flow_id"),

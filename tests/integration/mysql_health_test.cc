@@ -104,8 +104,8 @@ TEST_F(MysqlHealth, AFullDisk) {
 
 // As on a full disk, where a row can still be changed in place.
 TEST_F(MysqlHealth, InsertsThatFailWhileOtherCommitsWork) {
-  for (const std::string table : {"journal", "inventory_log"}) {
-    if (table == "inventory_log") redis.Kill();
+  for (const std::string table : {"journal", "flow"}) {
+    if (table == "flow") redis.Kill();
     database = mysql.CreateDatabase();
     Daemon daemon(Watched());
     Query(

@@ -43,6 +43,25 @@ TEST_F(MysqlOutage, Killed) {
   ExpectRecovery(daemon);
 }
 
+TEST_F(MysqlOutage, AStaleReadMarksWhatRedisLacks) {
+  Daemon daemon(Options());
+  const Client& client = daemon.client();
+  for (const char* sku : {"tea", "coffee"}) ExpectSale(client, sku);
+  redis.Restart();
+  client.Freeze(FreezeOf("on-mysql", "tea")).ThrowIfFailed();
+  client.AwaitMode(api::UnitStatus::MODE_REDIS);
+  EXPECT_EQ(Totals(client, "tea"), "6/1/3");
+  mysql.Kill();
+  const absl::Cleanup restart = [&] { mysql.Restart(); };
+  Await("the outage", [&] { return !client.Serving(); });
+  const api::GetStockResponse read =
+      client.GetStock(Parse<api::GetStockRequest>("skus: ['coffee', 'tea'] allow_stale: true"))
+          .value();
+  EXPECT_TRUE(read.stocks(0).unknown());
+  EXPECT_FALSE(read.stocks(1).unknown());
+  EXPECT_EQ(read.stocks(1).total().available(), 6);
+}
+
 TEST_F(MysqlOutage, Hung) {
   Daemon daemon(Options());
   for (const char* sku : {"tea", "coffee"}) ExpectSale(daemon.client(), sku);

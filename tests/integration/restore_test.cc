@@ -50,7 +50,7 @@ TEST_F(Restore, ADaemonThatStaysUpKeepsOutOfTheWayAndReportsTheLoss) {
   daemon.client().Freeze(FreezeOf("after-backup", "tea", 5)).ThrowIfFailed();
   mysql.Query("", absl::StrCat("DROP DATABASE ", database, "; CREATE DATABASE ", database));
   ASSERT_TRUE(EventuallyAlerts(daemon.client(), "older schema or none"));
-  for (const Row& table : mysql.Query(backup, "SHOW TABLES")) {
+  for (const Row& table : mysql.Query(backup, "SHOW FULL TABLES WHERE Table_type <> 'VIEW'")) {
     Query(absl::Substitute("CREATE TABLE $1 LIKE $0.$1; INSERT INTO $1 SELECT * FROM $0.$1", backup,
                            table[0]));
   }
@@ -103,10 +103,6 @@ TEST_F(Restore, ACursorIntoLostHistoryIsRefusedAlsoOnceTheLogHasPassedIt) {
 TEST_F(Restore, ACursorInsideAnArchivedRangeIsRefused) {
   Daemon daemon(Options());
   const Client& client = daemon.client();
-  const auto archive_all = [&] {
-    client.AwaitFlushed();
-    Query("SET @before = '2999-01-01';" + ReadFile(SOURCE_FOLDER "/config/archive-flows.sql"));
-  };
   const std::string at_start = CursorNow(client);
   api::ReceiveRequest wide = ReceiveOf("tea", 100);
   for (int i = 0; i < 1500; ++i) *wide.add_lines() = ReceiveOf(absl::StrCat("s", i), 1).lines(0);
@@ -114,7 +110,7 @@ TEST_F(Restore, ACursorInsideAnArchivedRangeIsRefused) {
   const std::string inside = CursorNow(client);
   client.Batch(FreezesOf("old", "tea", 5)).ThrowIfFailed();
   const std::string at_end = CursorNow(client);
-  archive_all();
+  Archive(client);
 
   ExpectStale(client, at_start, "archived");
   ExpectStale(client, inside, "archived");
@@ -127,7 +123,7 @@ TEST_F(Restore, ACursorInsideAnArchivedRangeIsRefused) {
   const api::WatchFlowsResponse second =
       FlowWatch(client, FromCursor(first.cursor())).Next().value();
   EXPECT_EQ(first.flows_size() + second.flows_size(), 1502);
-  archive_all();
+  Archive(client);
   ExpectStale(client, first.cursor(), "archived");
 }
 

@@ -47,7 +47,12 @@ void Model::Compare(const api::Stock& stock) const {
         Available(place) - level.free,
         level.unshipped,
         supply.uncapped.contains(place.warehouse) ? on_sale : std::min(on_sale, cap)};
-    RequireReading(place.sku + "@" + place.warehouse + "#" + place.lot, reported[place], expected);
+    // An emptied lot's level may be left out. Its sales still count in the total.
+    const Reading emptied = {0, 0, level.sold, 0, 0, level.unshipped, 0};
+    if (reported.contains(place) || place.lot.empty() || expected != emptied) {
+      RequireReading(place.sku + "@" + place.warehouse + "#" + place.lot, reported[place],
+                     expected);
+    }
     for (size_t i = 0; i < total.size(); ++i) total[i] += expected[i];
   }
   total.back() = cap;

@@ -84,6 +84,22 @@ TEST_P(Counts, SalesAfterAsOfAreKept) {
   EXPECT_EQ(Stock("tea"), "8/0/2");
 }
 
+TEST_P(Counts, TheResultCountsSalesThroughAnotherDaemon) {
+  Isolate();
+  Given("tea 100");
+  const std::string noon = "as_of " + Moment();
+  Daemon other(stack().direct());
+  other.client()
+      .Freeze(Parse<api::FreezeRequest>("reservation_id: 'r' confirm: true" + Lines("tea 30")))
+      .ThrowIfFailed();
+  for (const char* verdict : {"OK", "REPLAYED"}) {
+    const auto counted = Count("tea 90", "request_id: 'c' " + noon);
+    ASSERT_EQ(counted, verdict);
+    EXPECT_EQ(counted->results(0).before(), 70);
+    EXPECT_EQ(counted->results(0).after(), 60);
+  }
+}
+
 TEST_P(Counts, EveryLaterMovementIsAppliedOnTop) {
   Given("tea 10");
   GivenSale("before", "tea 1");

@@ -43,7 +43,7 @@ class Failures : public ShopOnEachPath {
 
  private:
   bool ScriptApplied(const Proxy::Chunk& chunk) {
-    if (chunk.request.find("apply") == std::string_view::npos) return false;
+    if (chunk.request.find(kApplyCommand) == std::string_view::npos) return false;
     for (const RedisReply& key : stack().redis().Command({"KEYS", "inventoryd:*"}).elements) {
       for (const RedisReply& field : stack().redis().Command({"HKEYS", key.text}).elements) {
         if (field.text.ends_with(kId)) return true;

@@ -187,9 +187,9 @@ TEST_P(Limits, LevelsOfASkuAndAllocationsOfAnOrderAreBounded) {
   EXPECT_EQ(Stock("tea"), "5000/5000/0");
 }
 
-TEST_P(Limits, ThousandWarehousesAtMost) {
+TEST_P(Limits, TenThousandWarehousesAtMost) {
   Isolate();
-  Given(Series("tea@w", 0, 1000));
+  for (int first = 0; first < 10'000; first += 2000) Given(Series("tea@w", first, first + 2000));
   EXPECT_EQ(Receive("tea@one-more 1"), "INVALID_REQUEST");
   EXPECT_EQ(SetWarehouse("one-more", "priority: 1"), "INVALID_REQUEST");
   EXPECT_EQ(Freeze("r", "tea 500")->reservation().allocations_size(), 500);

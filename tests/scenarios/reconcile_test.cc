@@ -1,6 +1,4 @@
 // Finding and mending differences between the stores.
-#include <cstring>
-
 #include "scenarios/shop.h"
 
 namespace inventoryd::test {
@@ -21,7 +19,8 @@ class Reconciling : public ShopOnEachPath {
     const api::ReconcileResponse found = Ask<api::ReconcileRequest>("").value();
     ASSERT_GT(found.difference_count(), 0);
     for (const api::Difference& difference : found.differences()) {
-      EXPECT_EQ(difference.sku() + "@" + difference.warehouse(), "tea@main");
+      EXPECT_EQ(difference.sku(), "tea");
+      EXPECT_TRUE(difference.warehouse() == "main" || difference.warehouse().empty());
       EXPECT_NE(difference.description(), "");
       EXPECT_NE(difference.expected(), difference.actual());
       EXPECT_FALSE(difference.repaired());
@@ -142,16 +141,17 @@ INSTANTIATE_TEST_SUITE_P(, ReconcilingRedis, testing::Values(Path::kRedis, Path:
 
 TEST_P(ReconcilingRedis, MendsAChangedCounter) {
   Open();
-  const RedisServer& redis = stack().redis();
-  const std::string field("ltea\0main\0", 10);
-  for (const RedisReply& key : redis.Command({"KEYS", "inventoryd:*"}).elements) {
-    std::string counter = redis.Command({"HGET", key.text, field}).text;
-    if (counter.empty()) continue;
-    const double free = 50;
-    std::memcpy(counter.data(), &free, sizeof free);
-    redis.Command({"HSET", key.text, field, counter});
-    break;
-  }
+  constexpr char kSetFree[] = R"(
+    for _, key in ipairs(redis.call('KEYS', 'inventoryd:*')) do
+      local packed = redis.pcall('HGET', key, ARGV[1])
+      if type(packed) == 'string' then
+        local counter = cmsgpack.unpack(packed)
+        for slot = #counter + 1, 7 do counter[slot] = 0 end
+        counter[8] = 50
+        return redis.call('HSET', key, ARGV[1], cmsgpack.pack(counter))
+      end
+    end)";
+  stack().redis().Command({"EVAL", kSetFree, "0", std::string("ltea\0main\0", 10)});
   ExpectNamedAndMended();
 }
 

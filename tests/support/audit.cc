@@ -51,7 +51,8 @@ Book ReadTable(const Stack& stack, const std::string& table, const std::string& 
   return book;
 }
 
-Book ReadLive(const Client& client, const Book& skus_of) {
+// Returns the levels, and adds each SKU's total to `totals`.
+Book ReadLive(const Client& client, const Book& skus_of, Book& totals) {
   std::set<std::string> skus;
   for (const auto& [place, figures] : skus_of) skus.insert(place[0]);
   skus.erase("");  // flows about a warehouse
@@ -63,8 +64,22 @@ Book ReadLive(const Client& client, const Book& skus_of) {
     }
     const api::GetStockResponse response = client.GetStock(request).value();
     for (const api::Stock& stock : response.stocks()) AddTo(book, stock);
+    request.set_totals_only(true);
+    const api::GetStockResponse only_totals = client.GetStock(request).value();
+    for (const api::Stock& stock : only_totals.stocks()) {
+      AddTo(totals, {stock.sku(), "", ""}, FiguresOf(stock.total()));
+    }
   }
   return book;
+}
+
+// A lot's level that holds nothing but past sales need not be listed.
+Book WithEmptied(Book listed, const Book& logged) {
+  for (const auto& [place, figures] : logged) {
+    const Figures sales = {0, 0, figures[2], 0, 0, figures[5]};
+    if (!place[2].empty() && figures == sales) listed.emplace(place, figures);
+  }
+  return listed;
 }
 
 std::string Spell(const Figures& figures) {
@@ -103,10 +118,17 @@ std::string CompareBooks(Stack& stack) {
     }
   });
   const Book logged = ReadTable(stack, "inventory_log", "lot", "delta_");
-  const Book live = ReadLive(client, logged);
+  Book totals;
+  const Book live = WithEmptied(ReadLive(client, logged, totals), logged);
   Book by_warehouse;
-  for (const auto& [place, figures] : live) AddTo(by_warehouse, {place[0], place[1], ""}, figures);
-  return Disagreements(live, "ListStock", listed) + Disagreements(live, "ListFlows", summed) +
+  Book by_sku;
+  for (const auto& [place, figures] : live) {
+    AddTo(by_warehouse, {place[0], place[1], ""}, figures);
+    AddTo(by_sku, {place[0], "", ""}, figures);
+  }
+  return Disagreements(by_sku, "the total", totals) +
+         Disagreements(live, "ListStock", WithEmptied(listed, logged)) +
+         Disagreements(live, "ListFlows", summed) +
          Disagreements(live, "the last flow", last_after) +
          Disagreements(live, "inventory_log", logged) +
          Disagreements(live, "inventory_batch", ReadTable(stack, kBucketTotals, "lot", "")) +
@@ -116,7 +138,7 @@ std::string CompareBooks(Stack& stack) {
 }  // namespace
 
 std::string Audit(Stack& stack) {
-  // The expirer and the rebalancer may write between two of the readings.
+  // The sweeper and the rebalancer may write between two of the readings.
   std::string report;
   if (!Eventually([&] { return (report = CompareBooks(stack)).empty(); }, Duration(5000))) {
     return report;

@@ -104,6 +104,7 @@ class Client {
   INVENTORYD_RPC(AdminService, Reconcile)
   INVENTORYD_RPC(AdminService, SetUnits)
   INVENTORYD_RPC(AdminService, AcceptLoss)
+  INVENTORYD_RPC(AdminService, Archive)
   INVENTORYD_RPC(AdminService, GetBuckets)
 #undef INVENTORYD_RPC
 

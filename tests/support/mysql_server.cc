@@ -124,14 +124,21 @@ bool MysqlServer::ClearDiskFault() const {
 std::string MysqlServer::CopyDatabase(const std::string& database) {
   std::string copy = CreateDatabase();
   std::string create;
+  std::string views;
   std::string fill =
       "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; BEGIN; SELECT 1 FROM flush_state FOR "
       "UPDATE; SELECT 1 FROM journal_head FOR UPDATE;";
-  for (const Row& table : Query(database, "SHOW TABLES")) {
+  for (const Row& table : Query(database, "SHOW FULL TABLES")) {
+    if (table[1] == "VIEW") {
+      // Its tables have no database in their names, since they are in the current one.
+      views += Query(database, "SHOW CREATE VIEW " + table[0]).at(0).at(1) + ";";
+      continue;
+    }
     absl::StrAppend(&create, "CREATE TABLE ", copy, ".", table[0], " LIKE ", table[0], ";");
     absl::StrAppend(&fill, "INSERT INTO ", copy, ".", table[0], " SELECT * FROM ", table[0], ";");
   }
   Query(database, create + fill + "COMMIT");
+  if (!views.empty()) Query(copy, views + "DO 0");
   return copy;
 }
 

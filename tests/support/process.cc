@@ -101,7 +101,11 @@ void Process::Signal(int signal) {
   if (Running()) kill(pid_, signal);
 }
 
-void Process::Pause() { Signal(SIGSTOP); }
+void Process::Pause() {
+  Signal(SIGSTOP);
+  siginfo_t info;
+  waitid(P_PID, pid_, &info, WSTOPPED | WEXITED | WNOWAIT);
+}
 
 void Process::Resume() { Signal(SIGCONT); }
 

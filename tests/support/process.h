@@ -34,7 +34,7 @@ class Process {
   pid_t pid() const { return pid_; }
   bool Running();
   void Signal(int signal);  // does nothing once the process has ended
-  void Pause();
+  void Pause();             // returns when every thread has stopped
   void Resume();
   void Kill();  // SIGKILL, and waits
 

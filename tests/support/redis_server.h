@@ -10,6 +10,9 @@
 
 namespace inventoryd::test {
 
+// How the daemon's call of apply.lua begins on the wire. No other script has as many arguments.
+inline constexpr char kApplyCommand[] = "*8\r\n$7\r\nEVALSHA";
+
 struct RedisReply {
   enum class Type { kNil, kText, kInteger, kArray, kError };
   Type type = Type::kNil;

@@ -113,8 +113,16 @@ double Monitor::Fullness() const {
 bool Monitor::AwaitRoom(int unit, std::chrono::milliseconds patience) {
   if (FullnessOf(unit) < 1) return true;
   std::unique_lock lock(mutex_);
-  polled_.wait_for(lock, patience, [&] { return FullnessOf(unit) < 1 || !up_; });
-  return FullnessOf(unit) < 1;
+  const auto head = [&] {
+    const std::vector<StoreState::Unit>& units = history_.back().second->units;
+    return unit < std::ssize(units) ? units[unit].head : Head{};
+  };
+  // Busier daemons may take all the room that is made, so it is enough that the entries ahead of
+  // this caller are flushed.
+  const int64_t ahead = std::max(head().last.number, head().checkpoint + 1);
+  const auto has_room = [&] { return FullnessOf(unit) < 1 || head().checkpoint >= ahead; };
+  polled_.wait_for(lock, patience, [&] { return has_room() || !up_; });
+  return has_room();
 }
 
 }  // namespace inventoryd

@@ -97,9 +97,9 @@ v1::ArchiveResponse ArchiveStep(MysqlSite& site, Time before) {
   Sql sql(*connection);
   const FlowLog log = LockPast(sql);
   const int64_t first = log.archived_flow() + 1;
-  const int64_t most = std::min(log.last_flow_id(), log.archived_flow() + kArchivedAtOnce);
   // A sum must not span the checkpoint, which would then count a part of it twice.
-  if (log.summed_flow() < most) {
+  const int64_t most = std::min(log.summed_flow(), log.archived_flow() + kArchivedAtOnce);
+  if (most < first && first <= log.last_flow_id()) {
     CommitPast(sql);
     if (log.old_flows() > 0)
       throw MysqlError("the upgrade is still moving flows: see the daemons' logs");

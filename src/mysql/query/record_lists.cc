@@ -53,7 +53,8 @@ class ReservationList {
         filter_(filter),
         response_(response),
         fill_(page, *response.mutable_reservations()),
-        limit_(page.size + 1) {}
+        limit_(page.size + 1),
+        last_serial_(RunForNumber(sql << "SELECT last_serial FROM flush_state")) {}
 
   std::string Run() {
     for (int round = 0; round < kMaxSiftRounds; ++round, limit_ = kSiftedAtOnce) {
@@ -85,13 +86,15 @@ class ReservationList {
   // Ends a SELECT of reservations, and runs it. Returns whether it reached the limit.
   bool OfferRows(const char* order, bool id_is_cursor = false) {
     int rows = 0;
-    sql_ << " ORDER BY " << order << " LIMIT " << limit_ << [&](Row& row) {
-      ++rows;
-      if (fill_.full()) return;
-      const stored::Reservation record = ReadListed(row);
-      Offer(id_is_cursor ? record.reservation().reservation_id() : std::to_string(record.serial()),
-            record.reservation());
-    };
+    sql_ << " AND serial<=" << last_serial_ << " ORDER BY " << order << " LIMIT " << limit_
+         << [&](Row& row) {
+              ++rows;
+              if (fill_.full()) return;
+              const stored::Reservation record = ReadListed(row);
+              Offer(id_is_cursor ? record.reservation().reservation_id()
+                                 : std::to_string(record.serial()),
+                    record.reservation());
+            };
     sql_.Run();
     return rows == limit_;
   }
@@ -146,6 +149,7 @@ class ReservationList {
   }
 
   bool BySerial() {
+    if (after() >= last_serial_) return false;
     int64_t last = 0;
     if (filter_.state() == v1::Reservation::STATE_FROZEN) {
       last = SelectOpenHolds(sql_, after());
@@ -159,7 +163,7 @@ class ReservationList {
       if (filter_.state() != 0) sql_ << " AND state=" << static_cast<int>(filter_.state());
     }
     if (last == 0) return false;
-    if (!OfferRows("serial")) fill_.Skip(std::to_string(last));
+    if (!OfferRows("serial")) fill_.Skip(std::to_string(std::min(last, last_serial_)));
     return true;
   }
 
@@ -168,6 +172,7 @@ class ReservationList {
   v1::ListReservationsResponse& response_;
   PageFill<v1::Reservation> fill_;
   int limit_;
+  const int64_t last_serial_;  // Rows above it may have gaps, and may yet get other serials.
 };
 
 }  // namespace
