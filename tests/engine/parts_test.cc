@@ -101,7 +101,7 @@ class CountedIds : public Tables {
 };
 
 // Its first segment is full at about four million ids, and its second at seventeen.
-TEST(IdFilterTest, RulesOutNearlyAllNewIdsFarPastItsFirstSize) {
+TEST(IdFilterTest, SparesNearlyAllLookUpsFarPastItsFirstSize) {
   constexpr int kProbes = 100'000;
   IdFilter filter(Engine::Options().id_filter_bytes);
   CountedIds tables;

@@ -121,7 +121,7 @@ TEST_F(SafetyRule, Rule8ALookupReadsOneSnapshot) {
   flush.All();
   const Key level = LevelKey("tea", "default", "");
   test::MysqlSession blocker(test::SharedMysql(), database);
-  blocker.Query("LOCK TABLES reservation WRITE");
+  blocker.Query("LOCK TABLES inventory_batch WRITE");
   View view;
   auto lookup = std::async(std::launch::async, [&, epoch = head().epoch] {
     tables.LookUp({}, epoch, std::array{ReservationKey("order"), level}, view);
@@ -131,7 +131,7 @@ TEST_F(SafetyRule, Rule8ALookupReadsOneSnapshot) {
                "SELECT COUNT(*) FROM information_schema.processlist WHERE db=DATABASE() AND "
                "state LIKE 'Waiting for table%'") != "0";
   });
-  Query("UPDATE inventory_batch SET available=3");
+  blocker.Query("UPDATE inventory_batch SET available=3");
   blocker.Query("UNLOCK TABLES");
   lookup.get();
   EXPECT_EQ(view.FindCounter(level)->value[kFree], 10);
@@ -279,6 +279,8 @@ TEST_F(LargeStep, Rule13TheFilterStopsAtTheLastSerialThatCounts) {
 
 TEST_F(LargeStep, Rule13ReconciliationSeesNothingOfAFailedStep) {
   FailAfterTheSideWriters();
+  // As an earlier hold among the same serials would have left.
+  Query("INSERT INTO reservation_due (block, due) VALUES (0, NOW())");
   const auto count_open = [&] {
     int open = 0;
     mysql.audit->Begin(false, [] { return false; })->EachOpenRecord([&](auto&&...) { ++open; });
