@@ -75,7 +75,7 @@ void Engine::Submit(Call& call) {
   call.open_jobs = 1;
   if (job.done()) return job.Finish();
   if (!monitor_.mysql_up()) return job.Fail(kMysqlDown);
-  units_.Route(std::move(job), monitor_.units());
+  units_.Route(job, monitor_.units());
 }
 
 Steady::duration Engine::QueueDelay(bool writes, Steady::time_point now) const {

@@ -11,6 +11,10 @@ namespace inventoryd {
 namespace {
 
 constexpr int kRoundLines = 1'000;
+// A read waits for the script and the commit of the writes ahead of it, so they go in smaller
+// rounds while reads keep coming.
+constexpr int kRoundLinesAmongReads = 250;
+constexpr std::chrono::milliseconds kReadsKeepComing(20);
 // From here on, a round is worth planning while the one before is in Redis.
 constexpr int kLargeRoundLines = 500;
 // Then the round goes back to its queue, where overdue calls are dropped.
@@ -22,10 +26,12 @@ constexpr std::chrono::seconds kBacklogPatience(5);
 
 }  // namespace
 
-Lane::Lane(const EngineContext& context, Mode& mode, const Shape& shape)
+Lane::Lane(const EngineContext& context, Mode& mode, const Shape& shape,
+           const std::atomic<Steady::time_point>& last_read)
     : context_(context),
       mode_(mode),
       writes_(shape.writes),
+      last_read_(last_read),
       main_(context.redis(mode.unit()), shape.view_bytes),
       spare_(context.redis(mode.unit()), shape.view_bytes / 4) {
   while (std::ssize(workers_) < shape.workers) {
@@ -38,7 +44,9 @@ Lane::Lane(const EngineContext& context, Mode& mode, const Shape& shape)
 
 bool Lane::ServeRound() {
   std::unique_lock planning(planning_);
-  std::optional<Round> round = queue_.Take(kRoundLines, kHeartbeat, context_.monitor.units());
+  const bool among_reads = writes_ && Steady::now() - kReadsKeepComing < last_read_.load();
+  std::optional<Round> round = queue_.Take(among_reads ? kRoundLinesAmongReads : kRoundLines,
+                                           kHeartbeat, context_.monitor.units());
   if (!round) return false;
   const Steady::time_point began = Steady::now();
   Mode::State mode;
@@ -87,7 +95,7 @@ std::unique_ptr<Path> Lane::ChoosePath(Round& round, Mode::State& mode) {
     mode = mode_.Current();
     std::erase_if(round, [&](Job& job) {
       if (!is_stray(job)) return false;
-      context_.units.Route(std::move(job), mode.head.units);
+      context_.units.Route(job, mode.head.units);
       return true;
     });
   }

@@ -18,7 +18,9 @@ class Lane {
     size_t view_bytes;
   };
 
-  Lane(const EngineContext& context, Mode& mode, const Shape& shape);
+  // `last_read` is when the unit last got a small read.
+  Lane(const EngineContext& context, Mode& mode, const Shape& shape,
+       const std::atomic<Steady::time_point>& last_read);
   ~Lane() { queue_.Close(); }
 
   JobQueue& queue() { return queue_; }
@@ -37,6 +39,7 @@ class Lane {
   const EngineContext& context_;
   Mode& mode_;
   const bool writes_;
+  const std::atomic<Steady::time_point>& last_read_;
   JobQueue queue_;
   std::mutex planning_;
   RedisSession main_;

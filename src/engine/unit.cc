@@ -12,9 +12,9 @@ constexpr std::chrono::milliseconds kPatrolPause(100);
 
 Unit::Unit(const EngineContext& context, int number)
     : mode_(context, number),
-      writes_(context, mode_, kWriteLane),
-      reads_(context, mode_, kReadLane),
-      large_reads_(context, mode_, kLargeReadLane),
+      writes_(context, mode_, kWriteLane, last_read_),
+      reads_(context, mode_, kReadLane, last_read_),
+      large_reads_(context, mode_, kLargeReadLane, last_read_),
       patrol_(kPatrolPause, [this, &monitor = context.monitor](const std::stop_token&) {
         if (monitor.mysql_up()) return mode_.warden().Patrol();
         for (Lane* lane : {&writes_, &reads_, &large_reads_}) lane->queue().FailAll(kMysqlDown);
@@ -22,7 +22,9 @@ Unit::Unit(const EngineContext& context, int number)
 
 JobQueue& Unit::QueueFor(const Job& job) {
   if (job.Writes()) return writes_.queue();
-  return (job.IsLargeRead() ? large_reads_ : reads_).queue();
+  if (job.IsLargeRead()) return large_reads_.queue();
+  last_read_.store(job.arrived, std::memory_order_relaxed);
+  return reads_.queue();
 }
 
 Steady::duration Unit::QueueDelay(bool writes, Steady::time_point now) {

@@ -49,7 +49,7 @@ const std::string& PackCounter(const Counter& counter, std::string& bytes) {
 }
 
 const std::string& PackGuard(const CounterUse& use, std::string& bytes) {
-  absl::InlinedVector<int64_t, 4 * kSlotCount> numbers;
+  absl::InlinedVector<int64_t, size_t{4} * kSlotCount> numbers;
   for (int slot = 0; slot < kSlotCount; ++slot) {
     const bool guarded =
         use.low[slot] > -CounterUse::kUnbounded || use.high[slot] < CounterUse::kUnbounded;

@@ -76,10 +76,10 @@ struct Shelves {
 // The CPU that the daemon, Redis and MySQL together spend on one call, when each SKU has `shelves`.
 std::array<double, 2> CostOfNewLotAndCount(Bench& bench, const Shelves& shelves) {
   const int64_t calls = bench.Scaled(2000);
-  std::vector<std::string> levels;
-  for (int level = 0; level < shelves.stores * shelves.lots; ++level) {
-    levels.push_back(absl::StrFormat("warehouse: 'store-%d' lot: 'lot-%d'", level % shelves.stores,
-                                     level / shelves.stores));
+  std::vector<std::string> levels(size_t{1} * shelves.stores * shelves.lots);
+  for (int level = 0; level < std::ssize(levels); ++level) {
+    levels[level] = absl::StrFormat("warehouse: 'store-%d' lot: 'lot-%d'", level % shelves.stores,
+                                    level / shelves.stores);
   }
   Rig rig(bench);
   // A SKU that is to have one level gets only one new lot.

@@ -117,6 +117,8 @@ void RunDisk(Bench& bench) {
   const int64_t orders = bench.Scaled(1'000'000);
   MakePast(bench, rig, rig.Stock(NumberedAccounts("sku-", kGrowthSkus, kAmple)), orders, 0);
   rig.Audit();
+  test::Await("the journal to be trimmed",
+              [&] { return rig.Query("SELECT 1 FROM journal LIMIT 1").empty(); });
   const std::string tables =
       " FROM information_schema.tables WHERE table_schema = DATABASE() AND engine = 'InnoDB'";
   for (const test::Row& row : rig.Query("SELECT table_name" + tables)) {

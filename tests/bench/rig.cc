@@ -122,6 +122,7 @@ Accounts Rig::Stock(std::vector<Account> accounts, const std::vector<std::string
     request.Clear();
   };
   std::vector<api::ReceiveLine> blanks;
+  blanks.reserve(levels.size());
   for (const std::string& level : levels) blanks.push_back(test::Parse<api::ReceiveLine>(level));
   for (const Account& account : accounts) {
     for (const api::ReceiveLine& blank : blanks) {

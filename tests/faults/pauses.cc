@@ -13,7 +13,8 @@ namespace {
 
 constexpr int64_t kFullBacklog = 99'000;  // just under the default max-backlog
 constexpr int kFillBatch = 1000;
-constexpr Duration kLastReplies(100);  // of the old primary, still on their way
+constexpr int64_t kPastOrders = 600'000;  // more than a buffer pool of 128 MB holds
+constexpr Duration kLastReplies(100);     // of the old primary, still on their way
 const MysqlOptions kMeasuredMysql{.buffer_pool_mb = 512, .redo_log_mb = 256};
 
 struct Failover {
@@ -27,17 +28,23 @@ Request FreezeOne(const std::string& id) { return {Kind::kFreeze, id, {{{"hot"},
 
 int64_t Backlog(const Testbed& bed) { return bed.Units().at(0).unflushed_flows; }
 
-// Holds the flusher's lock while the journal fills.
-void FillBacklog(Testbed& bed) {
-  MysqlSession session(bed.mysql(), bed.database);
-  session.Query("BEGIN; SELECT * FROM flush_state FOR UPDATE");
-  std::mt19937_64 ids(1);
-  for (int64_t flows = 0; flows < kFullBacklog; flows += kFillBatch) {
+void FreezeMany(Testbed& bed, int64_t count) {
+  std::mt19937_64 ids(count);
+  for (; count >= kFillBatch; count -= kFillBatch) {
     std::vector<Request> batch(kFillBatch);
     std::ranges::generate(batch, [&] { return FreezeOne(std::to_string(ids())); });
     const Call call = bed.nodes[0].endpoint->Send(batch)[0];
     if (call.outcome != Outcome::kDone) throw std::runtime_error(Text("while filling: ", call));
   }
+}
+
+// Holds the flusher's lock while the journal fills up to its bound, which follows the flush rate.
+void FillBacklog(Testbed& bed) {
+  FreezeMany(bed, kPastOrders);
+  Await("the flush", [&] { return bed.Flushed(); });
+  MysqlSession session(bed.mysql(), bed.database);
+  const Rows rate = session.Query("BEGIN; SELECT flush_rate FROM flush_state FOR UPDATE");
+  FreezeMany(bed, std::min<int64_t>(kFullBacklog, std::stoll(rate.at(0).at(0)) - kFillBatch));
 }
 
 class Experiment {
@@ -166,11 +173,15 @@ void MeasurePauses(std::ostream& out) {
   ReplicaSet mysql(Replication::kNone, kMeasuredMysql);
   out << "fault                                    backlog  longest wait, s  failed calls"
          "  back on Redis, s\n";
-  for (const bool full_backlog : {false, true}) {
+  ReplicaSet small(Replication::kNone, {.buffer_pool_mb = 128, .redo_log_mb = 96});
+  for (const auto& [servers, full_backlog] :
+       {std::pair{&mysql, false}, {&mysql, true}, {&small, false}, {&small, true}}) {
     for (const bool killed : {true, false}) {
-      Experiment experiment(mysql, full_backlog);
+      Experiment experiment(*servers, full_backlog);
       experiment.LoseRedis(killed);
-      experiment.Report(killed ? "Redis killed" : "Redis hangs", out);
+      experiment.Report(
+          Text(killed ? "Redis killed" : "Redis hangs", servers == &small ? ", 128 MB pool" : ""),
+          out);
     }
   }
   for (const bool in_fallback : {true, false}) {

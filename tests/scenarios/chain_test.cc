@@ -84,7 +84,7 @@ TEST_P(Chain, ANewLotEveryDayLeavesOnlyLiveLevels) {
     ASSERT_EQ(Ship(Numbered("day", day)), "OK");
   }
   EXPECT_LE(GetStock("milk").levels_size(), 2 * kStores);
-  EXPECT_EQ(Total("milk"), Numbered("0/0/", kStores * kDays) + " sellable=0");
+  EXPECT_EQ(Total("milk"), Numbered("0/0/", int64_t{kStores} * kDays) + " sellable=0");
   EXPECT_EQ(Flows("sku: 'milk' warehouse: 's7'").front().lot(), "L0");
 
   // Goods that come back find their level again.

@@ -75,9 +75,8 @@ std::span<const Source> SkuSources::In(int warehouse, bool choosable) {
     const auto first = static_cast<uint32_t>(sources_.size());
     Read(Shelf(*tx_, id(), *warehouses_, warehouse), choosable);
     std::sort(sources_.begin() + first, sources_.end(), GoesOutBefore);
-    const auto twice =
-        std::ranges::unique(sources_.begin() + first, sources_.end(), {}, &Source::lot);
-    sources_.erase(twice.begin(), twice.end());
+    const auto same_lot = [](const Source& a, const Source& b) { return a.lot == b.lot; };
+    sources_.erase(std::unique(sources_.begin() + first, sources_.end(), same_lot), sources_.end());
     visit =
         visits_.insert(visit, {warehouse, first, static_cast<uint32_t>(sources_.size()) - first});
   }

@@ -63,7 +63,7 @@ void Coordinator::Work() {
       job.borrowed = false;
       if (job.units != units) {
         if (!std::exchange(strays, true)) context_.monitor.Refresh();
-        context_.units.Route(std::move(job), context_.monitor.units());
+        context_.units.Route(job, context_.monitor.units());
       } else if (job.obstacle == Job::Obstacle::kAllUnits ||
                  job.borrow_attempts >= kMaxBorrowAttempts) {
         sealed.push_back(std::move(job));

@@ -17,7 +17,7 @@ void Units::Stop() {
   reads_.Stop();
 }
 
-void Units::Route(Job job, int units) {
+void Units::Route(const Job& job, int units) {
   const Operation& first = *job.rest()[0];
   if (first.request.As<PeekRequest>() != nullptr || first.request.As<MoveRequest>() != nullptr) {
     return job.Fail("the number of units changed");
@@ -27,7 +27,11 @@ void Units::Route(Job job, int units) {
   for (Operation* operation : job.rest()) {
     const int unit = UnitOf(operation->request.footprint().home, units);
     if (place[unit] == 0) {
-      parts.push_back({.call = job.call, .unit = unit, .units = units, .arrived = job.arrived});
+      Job& part = parts.emplace_back();
+      part.call = job.call;
+      part.unit = unit;
+      part.units = units;
+      part.arrived = job.arrived;
       place[unit] = static_cast<int8_t>(parts.size());
     }
     parts[place[unit] - 1].operations.push_back(operation);

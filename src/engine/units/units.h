@@ -18,7 +18,7 @@ class Units {
   void Stop();
 
   // Splits what is left of the job for a layout of `units`, and sends each part on.
-  void Route(Job job, int units);
+  void Route(const Job& job, int units);
 
   // What keeps the operation that has just run from being answered by this unit alone.
   Job::Obstacle ObstacleTo(const Operation& operation, const Job& job, const Tx& tx);

@@ -66,9 +66,9 @@ void CounterWriter::AddToBucket(std::string_view key, CounterRows& counter, cons
   }
   if (scope.units == 1) sum.value = Arrived(sum.value);
   sum.value += delta;
-  const auto folded = std::ranges::remove_if(
-      counter.rows, [&](const auto& row) { return CounterRows::IsIn(row, scope); });
-  counter.rows.erase(folded.begin(), folded.end());
+  const auto is_folded = [&](const auto& row) { return CounterRows::IsIn(row, scope); };
+  counter.rows.erase(std::remove_if(counter.rows.begin(), counter.rows.end(), is_folded),
+                     counter.rows.end());
   counter.rows.push_back(sum);
   touch.written.set(sum.unit);
   touch.whole_row |= std::ranges::any_of(kFacts, [&](Slot fact) { return delta[fact] != 0; });

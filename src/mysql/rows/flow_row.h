@@ -1,7 +1,7 @@
 // A flow's row, and the view that shows it to people.
 //
 // Its numbers are one column of text, since MySQL's work for a row goes by its columns: sellable,
-// then each quantity's delta and its figure afterwards, with commas between. Of the zeros at the
+// and each quantity's delta and its figure afterwards, with commas between. Of the zeros at the
 // end, only one is written.
 #pragma once
 
