@@ -5,8 +5,8 @@ namespace {
 
 // Runs of this many rows are prepared, and skip the server's parser. The rest go as text, which
 // shares a round trip with other statements.
-constexpr size_t kLongRun = 512;
-constexpr size_t kShortRun = 64;
+constexpr size_t kLongRun = 128;
+constexpr size_t kShortRun = 32;
 
 bool IsDefault(const Cell& cell) {
   if (const auto* number = std::get_if<int64_t>(&cell)) return *number == 0;

@@ -36,7 +36,7 @@ class PageFill {
   // The rest is for the token and the items' headers.
   static constexpr size_t kMostBytes = kMaxReplyBytes - 16'000;
 
-  // The API's limits keep any one item within a reply, but not on top of others.
+  // An item that passes the limit alone gets a page of its own.
   void WeighLast() {
     if (std::exchange(weighed_, true)) return;
     bytes_ += items_.rbegin()->ByteSizeLong();
