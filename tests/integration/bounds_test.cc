@@ -42,6 +42,15 @@ class Bounds : public Integration {
     return touched() - before;
   }
 
+  // So that the next flush step finds them all at once.
+  void FreezeWhileNothingFlushes(const Client& client, int batches, int size) const {
+    MysqlSession flush_stopper(mysql, database);
+    flush_stopper.Query("BEGIN; SELECT * FROM flush_state FOR UPDATE");
+    for (int batch = 0; batch < batches; ++batch) {
+      client.Batch(FreezesOf(absl::StrCat("b", batch), "tea", size)).ThrowIfFailed();
+    }
+  }
+
   void EmptyRedis(Daemon& daemon) {
     daemon.Stop();
     redis.Restart();
@@ -116,13 +125,7 @@ TEST_F(Bounds, AFlushStepThatFailsGetsSmaller) {
   Query(
       "CREATE TRIGGER few_at_once BEFORE UPDATE ON flush_state FOR EACH ROW "
       "IF NEW.last_flow_id > OLD.last_flow_id + 300 THEN SIGNAL SQLSTATE 'HY000'; END IF");
-  {
-    MysqlSession flush_stopper(mysql, database);
-    flush_stopper.Query("BEGIN; SELECT * FROM flush_state FOR UPDATE");
-    for (int batch = 0; batch < 6; ++batch) {
-      client.Batch(FreezesOf(absl::StrCat("b", batch), "tea", 100)).ThrowIfFailed();
-    }
-  }
+  FreezeWhileNothingFlushes(client, 6, 100);
   client.AwaitFlushed();
   EXPECT_EQ(Number("SELECT COUNT(*) FROM inventory_log WHERE kind = 'freeze'"), 600);
 }
@@ -135,13 +138,7 @@ TEST_F(Bounds, RowsOfASecondConnectionCountOnlyOnceTheStepCommits) {
   Query(
       "CREATE TRIGGER no_end BEFORE UPDATE ON flush_state FOR EACH ROW "
       "IF NEW.last_flow_id > OLD.last_flow_id THEN SIGNAL SQLSTATE 'HY000'; END IF");
-  {
-    MysqlSession flush_stopper(mysql, database);
-    flush_stopper.Query("BEGIN; SELECT * FROM flush_state FOR UPDATE");
-    for (int batch = 0; batch < 12; ++batch) {
-      client.Batch(FreezesOf(absl::StrCat("b", batch), "tea", 1000)).ThrowIfFailed();
-    }
-  }
+  FreezeWhileNothingFlushes(client, 12, 1000);
   Await("rows of a failed step", [&] { return Number("SELECT COUNT(*) FROM flow") > 1; });
   EXPECT_EQ(Number("SELECT COUNT(*) FROM inventory_log"), 1);
   EXPECT_EQ(client.ListReservations({})->reservations_size(), 0);

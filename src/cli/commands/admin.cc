@@ -14,8 +14,7 @@ namespace inventoryd::cli {
 namespace {
 
 constexpr std::chrono::seconds kResumePatience(10);
-// A step moves nothing while the daemon first adds up the newest flows, which under steady traffic
-// can last until a step's worth of them, 5,000, has come.
+// A step moves nothing when the daemon must first add up flows that no reconciliation has.
 constexpr int kMostIdleArchiveSteps = 10'000;
 
 std::string DescribeReconcile(const api::GetStatusResponse& status) {
