@@ -1,5 +1,5 @@
 add_library(mysql_store STATIC
-  deadlines.cc open.cc tables.cc client/connection.cc client/pool.cc client/upsert.cc
+  deadlines.cc open.cc tables.cc client/connection.cc client/parameters.cc client/pool.cc client/upsert.cc
   flush/backlog.cc flush/counter_writer.cc flush/flow_writer.cc flush/flush.cc flush/flush_lock.cc
   flush/level_numbers.cc flush/record_writer.cc flush/reservation_writer.cc flush/side_writer.cc
   flush/table_writer.cc journal/journal.cc primary/durability.cc primary/follower.cc

@@ -13,7 +13,7 @@ struct MysqlSettings {
   std::string database;
   std::string tls_ca;
   bool allow_lossy = false;
-  int flush_connections = 2;
+  int flush_connections = 1;
 };
 
 // Throws SetupError.

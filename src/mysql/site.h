@@ -1,6 +1,7 @@
 // What the parts of a Database on MySQL share.
 #pragma once
 
+#include "mysql/flush/fresh_ids.h"
 #include "mysql/primary/follower.h"
 #include "mysql/rows/known_rows.h"
 #include "mysql/upgrade/old_skus.h"
@@ -48,6 +49,7 @@ struct MysqlSite {
   Durability durability;
   Follower follower;
   OldSkus old_skus;
+  FreshIds fresh_ids;
 
   // The rest of it is for whoever has passed the turnstile.
   struct Writing {

@@ -107,7 +107,8 @@ class MysqlSealedTx : public SealedTx {
   }
 
   NewIds ReadNewIds(IdCursor cursor, AddId add) override {
-    return RunNewIds(*sql_, cursor, head_.term, lock_->ends().serial, add);
+    return RunNewIds(*sql_, site_.fresh_ids.Take(cursor, add), head_.term, lock_->ends().serial,
+                     add);
   }
 
   void Write(const stored::Entry& change) override {
@@ -240,7 +241,8 @@ class MysqlTables : public Tables {
     SelectHeads(sql << kBeginSnapshot, heads);
     const int64_t last_serial = RunForNumber(sql << "SELECT last_serial FROM flush_state");
     RequireHeads(heads);
-    const NewIds ids = RunNewIds(sql, cursor, heads[0].term, last_serial, add);
+    const NewIds ids =
+        RunNewIds(sql, site_->fresh_ids.Take(cursor, add), heads[0].term, last_serial, add);
     (sql << "COMMIT").Run();
     return ids;
   }

@@ -10,6 +10,9 @@ constexpr std::chrono::seconds kTrimPause(1);
 // there to absorb it. The flusher starts when the burst slows, lasts, or nears the bound.
 constexpr double kBurstFlowsPerSecond = 50'000;
 constexpr std::chrono::milliseconds kLongestBurst(600);
+// In a steady stream, larger steps share more of their rows and of their fixed cost.
+constexpr int64_t kStreamFlows = 200;
+constexpr std::chrono::milliseconds kLongestGathering(200);
 constexpr double kNearlyFull = 0.9;
 
 }  // namespace
@@ -29,9 +32,12 @@ bool Flusher::IsDue() const {
     backlog += unit.head.unflushed;
     delay = std::max(delay, unit.flush_delay);
   }
-  const bool burst = static_cast<double>(backlog) >
-                     kBurstFlowsPerSecond * std::chrono::duration<double>(delay).count();
-  return monitor_.Fullness() >= kNearlyFull || (backlog > 0 && (!burst || delay > kLongestBurst));
+  const auto comes_faster = [&](double per_second) {
+    return static_cast<double>(backlog) > per_second * std::chrono::duration<double>(delay).count();
+  };
+  const bool holds_back = (comes_faster(kBurstFlowsPerSecond) && delay <= kLongestBurst) ||
+                          (backlog > kStreamFlows && delay <= kLongestGathering);
+  return monitor_.Fullness() >= kNearlyFull || (backlog > 0 && !holds_back);
 }
 
 void Flusher::Trim() {

@@ -50,11 +50,11 @@ void Testbed::StartDaemons() {
       if (one_address_ && i != servers.primary_index()) continue;
       ports.push_back(node.mysql_links.emplace_back(servers.member(i).port()).port());
     }
-    node.daemon = std::make_unique<Daemon>(
-        DaemonOptions{.redis = RedisUrl(node),
-                      .mysql = MysqlServer::Url(database, ports),
-                      .flags = {"--outage-grace-seconds", "1", "--id-filter-mb", "1"},
-                      .await_healthy = false});
+    node.daemon = std::make_unique<Daemon>(DaemonOptions{
+        .redis = RedisUrl(node),
+        .mysql = MysqlServer::Url(database, ports),
+        .flags = {"--outage-grace-seconds", "1", "--id-filter-mb", "1", "--flush-connections", "2"},
+        .await_healthy = false});
     node.endpoint = std::make_unique<Endpoint>(node.daemon->address());
   }
   for (Node& node : nodes) {

@@ -29,7 +29,6 @@ class Bounds : public Integration {
   // A few hundred a second come from the daemon's polls.
   int64_t RowsTouchedBy(const Client& client, const std::function<void()>& work) const {
     const auto touched = [&] {
-      client.AwaitFlushed();
       int64_t rows = 0;
       for (const Row& row : Query("SHOW GLOBAL STATUS WHERE Variable_name REGEXP "
                                   "'^Handler_(read_(key|next|prev|rnd_next)|update|write)$'")) {
@@ -37,9 +36,21 @@ class Bounds : public Integration {
       }
       return rows;
     };
-    const int64_t before = touched();
+    // The id filter and the sweeper read what was flushed some moments later.
+    const auto touched_once_quiet = [&] {
+      constexpr int64_t kPollsAlone = 1'000;
+      client.AwaitFlushed();
+      int64_t rows = touched();
+      Await("a quiet database", [&] {
+        std::this_thread::sleep_for(500ms);
+        const int64_t earlier = std::exchange(rows, touched());
+        return rows - earlier < kPollsAlone;
+      });
+      return rows;
+    };
+    const int64_t before = touched_once_quiet();
     work();
-    return touched() - before;
+    return touched_once_quiet() - before;
   }
 
   // So that the next flush step finds them all at once.

@@ -10,6 +10,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "mysql/client/parameters.h"
+
 namespace inventoryd {
 namespace {
 
@@ -37,42 +39,6 @@ void PrepareThread() {
 struct CloseStatement {
   void operator()(MYSQL_STMT* statement) const { mysql_stmt_close(statement); }
 };
-
-MYSQL_TIME CivilTime(Time time) {
-  const auto day = std::chrono::floor<std::chrono::days>(time);
-  const std::chrono::year_month_day date(day);
-  const std::chrono::hh_mm_ss clock(time - day);
-  MYSQL_TIME civil{};
-  civil.year = static_cast<int>(date.year());
-  civil.month = static_cast<unsigned>(date.month());
-  civil.day = static_cast<unsigned>(date.day());
-  civil.hour = static_cast<unsigned>(clock.hours().count());
-  civil.minute = static_cast<unsigned>(clock.minutes().count());
-  civil.second = static_cast<unsigned>(clock.seconds().count());
-  civil.second_part = clock.subseconds().count();
-  civil.time_type = MYSQL_TIMESTAMP_DATETIME;
-  return civil;
-}
-
-void Bind(const Cell& cell, MYSQL_BIND& bind, MYSQL_TIME& room) {
-  const auto point = [&](enum_field_types type, const void* data, size_t size) {
-    bind.buffer_type = type;
-    bind.buffer = const_cast<void*>(data != nullptr ? data : "");
-    bind.buffer_length = size;
-  };
-  if (const auto* number = std::get_if<int64_t>(&cell)) {
-    point(MYSQL_TYPE_LONGLONG, number, sizeof *number);
-  } else if (const auto* text = std::get_if<std::string_view>(&cell)) {
-    point(MYSQL_TYPE_STRING, text->data(), text->size());
-  } else if (const auto* blob = std::get_if<Blob>(&cell)) {
-    point(MYSQL_TYPE_BLOB, blob->bytes.data(), blob->bytes.size());
-  } else if (const auto* time = std::get_if<Time>(&cell)) {
-    room = CivilTime(*time);
-    point(MYSQL_TYPE_DATETIME, &room, sizeof room);
-  } else {
-    bind.buffer_type = MYSQL_TYPE_NULL;
-  }
-}
 
 int DescriptorOf(MYSQL* mysql) {
 #ifdef LIBMARIADB
@@ -115,8 +81,7 @@ int64_t Row::Int() {
 struct MysqlConnection::Handle {
   std::unique_ptr<MYSQL, decltype(&mysql_close)> mysql{mysql_init(nullptr), mysql_close};
   TextMap<std::unique_ptr<MYSQL_STMT, CloseStatement>> prepared;
-  std::vector<MYSQL_BIND> binds;
-  std::vector<MYSQL_TIME> times;
+  Parameters parameters;
 };
 
 MysqlConnection::MysqlConnection(const MysqlSettings& settings, const Endpoint& endpoint,
@@ -224,8 +189,19 @@ void MysqlConnection::RunUnless(std::string_view statement, std::span<const unsi
   broken_ = false;
 }
 
-void MysqlConnection::RunPrepared(const std::string& statement,
-                                  std::span<const Cell* const> values) {
+bool MysqlConnection::RepeatsStatements() const {
+#ifdef LIBMARIADB
+  Row::Length offered = 0;
+  mariadb_get_infov(handle_->mysql.get(), MARIADB_CONNECTION_EXTENDED_SERVER_CAPABILITIES,
+                    &offered);
+  return (offered & (MARIADB_CLIENT_STMT_BULK_OPERATIONS >> 32)) != 0;
+#else
+  return false;
+#endif
+}
+
+void MysqlConnection::RunPrepared(const std::string& statement, std::span<const Cell* const> values,
+                                  size_t times) {
   StartUse();
   auto& prepared = handle_->prepared;
   const bool known = prepared.contains(statement);
@@ -233,13 +209,8 @@ void MysqlConnection::RunPrepared(const std::string& statement,
   if (!known) prepared[statement].reset(mysql_stmt_init(handle_->mysql.get()));
   MYSQL_STMT* handle = prepared[statement].get();
   if (handle == nullptr) Fail();
-  handle_->binds.assign(values.size(), {});
-  handle_->times.resize(values.size());
-  for (size_t index = 0; index < values.size(); ++index) {
-    Bind(*values[index], handle_->binds[index], handle_->times[index]);
-  }
   if ((!known && mysql_stmt_prepare(handle, statement.data(), statement.size()) != 0) ||
-      mysql_stmt_bind_param(handle, handle_->binds.data()) || mysql_stmt_execute(handle) != 0) {
+      !handle_->parameters.Bind(handle, values, times) || mysql_stmt_execute(handle) != 0) {
     Fail(mysql_stmt_errno(handle), mysql_stmt_error(handle));
   }
   broken_ = false;

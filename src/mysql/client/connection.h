@@ -70,8 +70,10 @@ class MysqlConnection {
   int64_t Run(std::string_view statements, std::span<const RowHandler> handlers);
   // Runs one statement that returns no rows. Failing with one of `errors` is no failure.
   void RunUnless(std::string_view statement, std::span<const unsigned> errors);
-  // Runs a statement with placeholders, which stays prepared for the next time.
-  void RunPrepared(const std::string& statement, std::span<const Cell* const> values);
+  // Runs a statement with placeholders, which stays prepared for the next time. Where it
+  // RepeatsStatements, one round trip can run it many `times`, each with the next values.
+  void RunPrepared(const std::string& statement, std::span<const Cell* const> values, size_t times);
+  bool RepeatsStatements() const;
   void AppendEscaped(std::string& sql, std::string_view text);
   // Open, and in no transaction.
   bool IsIdle() const;

@@ -7,6 +7,9 @@ namespace {
 // shares a round trip with other statements.
 constexpr size_t kLongRun = 128;
 constexpr size_t kShortRun = 32;
+// MariaDB can repeat a statement of one row, which costs it less than one of many rows.
+constexpr size_t kRepeatedRun = 4'096;
+constexpr size_t kFewRows = 16;
 
 bool IsDefault(const Cell& cell) {
   if (const auto* number = std::get_if<int64_t>(&cell)) return *number == 0;
@@ -59,10 +62,13 @@ void Upsert::Send(Sql& sql, size_t part, size_t parts) const {
     }
     if (needed) sent.push_back(column);
   }
-  std::array<Sql, 2> statements{Sql(sql.connection()), Sql(sql.connection())};
+  const bool repeats = sql.connection().RepeatsStatements();
+  std::map<size_t, Sql> statements;
   std::vector<const Cell*> values;
   for (std::span<const Cell> rest = cells; !rest.empty();) {
-    const size_t run = rest.size() >= kLongRun * width ? kLongRun : kShortRun;
+    const size_t run = repeats                           ? kRepeatedRun
+                       : rest.size() >= kLongRun * width ? kLongRun
+                                                         : kShortRun;
     values.clear();
     size_t rows = 0;
     for (size_t bytes = 0; rows < run && rows * width < rest.size() && bytes < kStatementBytes;
@@ -70,13 +76,15 @@ void Upsert::Send(Sql& sql, size_t part, size_t parts) const {
       for (const size_t column : sent)
         bytes += BytesOf(*values.emplace_back(&rest[rows * width + column]));
     }
-    if (rows >= kShortRun) {
-      if (rows < run) rows = kShortRun;
-      Sql& prepared = statements[rows == kLongRun ? 1 : 0];
+    if (rows >= (repeats ? kFewRows : kShortRun)) {
+      if (rows < run && !repeats) rows = kShortRun;
+      const size_t written = repeats ? 1 : rows;
+      Sql& prepared = statements.try_emplace(written, sql.connection()).first->second;
       if (prepared.size() == 0)
-        WriteStatement(prepared, sent, rows, [&](size_t, size_t) { prepared << "?"; });
+        WriteStatement(prepared, sent, written, [&](size_t, size_t) { prepared << "?"; });
       sql.Run();
-      sql.connection().RunPrepared(prepared.text(), std::span(values).first(rows * sent.size()));
+      sql.connection().RunPrepared(prepared.text(), std::span(values).first(rows * sent.size()),
+                                   rows / written);
     } else {
       WriteStatement(sql, sent, rows, [&](size_t row, size_t column) {
         std::visit([&](const auto& value) { sql << value; }, rest[row * width + column]);

@@ -55,6 +55,7 @@ FlushLock::~FlushLock() {
 void FlushLock::Write(TableWriter& writer, Sql& sql) {
   site_.old_skus.Convert(writer.keys());
   ends_ = writer.Write(sql);
+  std::ranges::move(writer.NewReservations(), std::back_inserter(new_ids_));
   wrote_ = true;
 }
 
@@ -63,6 +64,8 @@ void FlushLock::Commit(Sql& sql) {
   if (wrote_) ends_.Store(sql) << ";";
   (sql << "COMMIT;" << kPatient).Run();
   site_.writing.rows_as_of = ends_.writer;
+  const IdCursor before{heads_[0].term, ends_.serial - std::ssize(new_ids_)};
+  site_.fresh_ids.Keep(before, std::move(new_ids_));
 }
 
 }  // namespace inventoryd

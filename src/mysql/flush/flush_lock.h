@@ -52,6 +52,7 @@ class FlushLock {
   TableEnds ends_;
   int64_t sealed_writes_ = 0;
   std::vector<Head> heads_;
+  std::vector<std::string> new_ids_;
 };
 
 }  // namespace inventoryd

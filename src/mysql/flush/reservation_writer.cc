@@ -75,6 +75,15 @@ int64_t ReservationWriter::NumberNew(int64_t last_serial) {
   return last_serial;
 }
 
+std::vector<std::string> ReservationWriter::NewIds() const {
+  std::vector<std::string> ids;
+  ids.reserve(new_rows_.size());
+  for (const Written& it : written_) {
+    if (it.is_new) ids.push_back(it.record->reservation().reservation_id());
+  }
+  return ids;
+}
+
 void ReservationWriter::MakeRows(int64_t next_flow, int64_t writer) {
   std::map<int64_t, Time> due;
   packed_.reserve(written_.size());

@@ -26,6 +26,8 @@ class ReservationWriter {
   void SelectSerials(Sql& sql, bool all);
   // Once those have run. Returns the last serial.
   int64_t NumberNew(int64_t last_serial);
+  // In the order of their serials.
+  std::vector<std::string> NewIds() const;
   // Null if it is not written.
   Written* Find(std::string_view id);
 

@@ -43,6 +43,7 @@ class TableWriter : private Books {
 
   // May leave statements in `sql`. Returns the new ends.
   TableEnds Write(Sql& sql);
+  std::vector<std::string> NewReservations() const { return reservations_.NewIds(); }
   const std::vector<std::string>& faults() const { return faults_; }
 
  private:
