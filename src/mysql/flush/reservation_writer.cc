@@ -19,6 +19,7 @@ constexpr auto ReservationColumnsAs(Column::Role changing, Column::Role rising) 
                                 {"first_flow", Column::kFixed, true},
                                 {"second_flow", rising, true}});
 }
+constexpr size_t kRowsWorthSorting = 256;
 constexpr auto kNewReservation = ReservationColumnsAs(Column::kFixed, Column::kFixed);
 constexpr auto kChangedReservation = ReservationColumnsAs(Column::kChanging, Column::kRising);
 constexpr auto kDueColumns =
@@ -68,9 +69,16 @@ void ReservationWriter::SelectSerials(Sql& sql, bool all) {
 }
 
 int64_t ReservationWriter::NumberNew(int64_t last_serial) {
-  for (Written& it : written_) {
-    it.is_new = it.serial == 0;
-    if (it.is_new) it.serial = ++last_serial;
+  in_order_.reserve(written_.size());
+  for (Written& it : written_) in_order_.push_back(&it);
+  // Neighbours in an index share the way to their page, which is most of what a row costs.
+  if (written_.size() >= kRowsWorthSorting) {
+    std::ranges::sort(in_order_, {},
+                      [](const Written* it) { return std::tie(it->serial, it->write->key()); });
+  }
+  for (Written* it : in_order_) {
+    it->is_new = it->serial == 0;
+    if (it->is_new) it->serial = ++last_serial;
   }
   return last_serial;
 }
@@ -78,8 +86,8 @@ int64_t ReservationWriter::NumberNew(int64_t last_serial) {
 std::vector<std::string> ReservationWriter::NewIds() const {
   std::vector<std::string> ids;
   ids.reserve(new_rows_.size());
-  for (const Written& it : written_) {
-    if (it.is_new) ids.push_back(it.record->reservation().reservation_id());
+  for (const Written* it : in_order_) {
+    if (it->is_new) ids.push_back(it->record->reservation().reservation_id());
   }
   return ids;
 }
@@ -87,14 +95,17 @@ std::vector<std::string> ReservationWriter::NewIds() const {
 void ReservationWriter::MakeRows(int64_t next_flow, int64_t writer) {
   std::map<int64_t, Time> due;
   packed_.reserve(written_.size());
-  for (const Written& it : written_) {
+  std::vector<std::pair<int64_t, int64_t>> orders;
+  for (const Written* next : in_order_) {
+    const Written& it = *next;
     const Blob record{packed_.emplace_back(PackReservation(*it.record))};
     const ReservationColumns columns = ColumnsOf(*it.record);
     const int64_t first_flow = it.is_new && it.first_flows[0] == 0 ? next_flow : it.first_flows[0];
     (it.is_new ? new_rows_ : changed_rows_)
         .Add({it.serial, columns.id, columns.state, columns.order_id, columns.buyer_id,
               columns.create_time, columns.expire_time, record, first_flow, it.first_flows[1]});
-    if (it.is_new && !columns.order_id.empty()) orders_.Add({Crc32(columns.order_id), it.serial});
+    if (it.is_new && !columns.order_id.empty())
+      orders.emplace_back(Crc32(columns.order_id), it.serial);
     if (columns.state == v1::Reservation::STATE_FROZEN) {
       Time& first = due.try_emplace(due.end(), it.serial >> kDueBlockBits, Time::max())->second;
       first = std::min(first, columns.expire_time);
@@ -103,6 +114,8 @@ void ReservationWriter::MakeRows(int64_t next_flow, int64_t writer) {
       if (!allocation.lot().empty()) lots_.Add({allocation.sku(), allocation.lot(), columns.id});
     }
   }
+  std::ranges::sort(orders);
+  for (const auto& [crc, serial] : orders) orders_.Add({crc, serial});
   for (const auto& [block, time] : due) due_.Add({block, time, writer});
 }
 

@@ -39,7 +39,8 @@ class ReservationWriter {
 
  private:
   Arena arena_;
-  std::vector<Written> written_;  // In the order in which they first came, which gives the serials.
+  std::vector<Written> written_;    // In the order in which they first came.
+  std::vector<Written*> in_order_;  // In that in which they are sent, and new ones get serials.
   ViewMap<size_t> places_;
   std::vector<std::string> packed_;
   Upsert new_rows_;
