@@ -114,7 +114,7 @@ class MysqlDeadlines : public Deadlines {
     SweepStep step;
     int rows = 0;
     Run([&](Sql& sql) {
-      sql << "SELECT i.sku, terms_version FROM inventory i FORCE INDEX (by_warehouse) "
+      sql << "SELECT i.sku, terms_version FROM shelf i FORCE INDEX (by_warehouse) "
              "STRAIGHT_JOIN "
              "sku s ON s.sku=i.sku WHERE warehouse="
           << warehouse.id << " AND i.sku>" << cursor << " ORDER BY i.sku LIMIT " << kSkusAtOnce

@@ -150,7 +150,7 @@ class MysqlSealedTx : public SealedTx {
         sums[key];
         return rows.CountersAt(key);
       });
-      for (const char* table : {"inventory", "sku_total"})
+      for (const char* table : {"shelf", "sku_total"})
         Among(sql << "DELETE FROM " << table << " WHERE sku", ids) << ";";
     });
     sql.Run();
@@ -169,7 +169,6 @@ class MysqlSealedTx : public SealedTx {
       for (const Slot fact : kFacts) sum[fact] = level.Whole()[fact];
       writer.counters().Set(key, sum);
       writer.counters().Add(TotalsKey(PartsOf(key)[0]), {}, ShareOfTotals(sum));
-      writer.counters().Add(ShelfTotalsOf(key), {}, ShareOfTotals(sum));
     }
     lock_->Write(writer, sql);
     writes_ = true;

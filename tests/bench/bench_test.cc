@@ -117,7 +117,7 @@ TEST(AuditTest, FindsAWrongAnswerAWrongTableAndAWrongFlow) {
 
   rig.Query("DELETE FROM flow WHERE flow_id = 1");
   EXPECT_THAT(audit, FailsWith("the sum of its flows"));
-  rig.Query("UPDATE inventory SET sold = 1");
+  rig.Query("UPDATE shelf SET sold = 1");
   EXPECT_THAT(audit, FailsWith("the table inventory"));
   accounts[0].amounts.Add(kConfirmed, 1);
   EXPECT_THAT(audit, FailsWith("GetStock"));

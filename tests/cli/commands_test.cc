@@ -128,7 +128,7 @@ TEST_F(Commands, ReconcileFailsUntilADifferenceIsRepaired) {
   Ok({"receive", "tea=9"});
   daemon.client().AwaitFlushed();
   EXPECT_EQ(Ok({"reconcile"}), "0 differences\n");
-  Mysql().Query(database, "UPDATE inventory SET available = 70");
+  Mysql().Query(database, "UPDATE shelf SET available = available + 61");
   const RunResult found = Ctl({"reconcile", "tea"});
   EXPECT_EQ(found.exit_code, 1);
   EXPECT_THAT(found.out, ContainsRegex("tea .* 9 +70 +no "));

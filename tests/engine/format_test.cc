@@ -123,7 +123,7 @@ class LaterRelease : public SafetyRule {
   }
   test::Rows Checksums() const {
     return Query(
-        "CHECKSUM TABLE inventory, inventory_batch, sku_total, reservation, flow, level_sum, "
+        "CHECKSUM TABLE shelf, inventory_batch, sku_total, reservation, flow, level_sum, "
         "inventory_log_archive, journal, flush_checkpoint, flush_state, reconcile_state");
   }
 };

@@ -59,7 +59,7 @@ TEST_F(Metrics, FollowTheStores) {
   }
   ExpectSample("inventoryd_unflushed_flows", 0);
 
-  Query("UPDATE inventory SET available = 99");
+  Query("UPDATE shelf SET available = 99");
   ExpectSample("inventoryd_reconcile_differences",
                static_cast<double>(client.Reconcile({})->difference_count()));
   ExpectSample("inventoryd_alerts", 1);

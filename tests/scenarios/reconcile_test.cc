@@ -46,7 +46,7 @@ class Reconciling : public ShopOnEachPath {
           [&] { return client().GetStatus({})->last_reconcile().open_differences() > 0; });
   }
 
-  static constexpr char kRaiseTotal[] = "UPDATE inventory SET available = 13 WHERE sku = 'tea'";
+  static constexpr char kRaiseTotal[] = "UPDATE shelf SET available = available + 5 WHERE sku = 'tea'";
 };
 ON_EACH_PATH(Reconciling);
 
@@ -64,7 +64,7 @@ TEST_P(Reconciling, MendsAChangedLotRow) {
 
 TEST_P(Reconciling, MendsADeletedRow) {
   Open();
-  stack().Query("DELETE FROM inventory WHERE sku = 'tea'");
+  stack().Query("DELETE FROM shelf WHERE sku = 'tea'");
   ExpectNamedAndMended();
 }
 
@@ -73,7 +73,7 @@ TEST_P(Reconciling, FlowLogAloneRebuildsAllQuantities) {
   GivenSale("sale", "cup 3");
   EXPECT_EQ(Count("tea 1"), "OK");
   client().AwaitFlushed();
-  for (const std::string table : {"inventory", "inventory_batch"}) {
+  for (const std::string table : {"shelf", "inventory_batch"}) {
     stack().Query("UPDATE " + table +
                   " SET available = 0, frozen = 0, sold = 0, shortfall = 0, unshipped = 0");
   }

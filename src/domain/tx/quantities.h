@@ -140,6 +140,13 @@ inline Amounts AmountsOfTotals(const Counter& totals) {
                          [&](const Quantity& it) { return totals[it.slot_in_totals()]; });
   return amounts;
 }
+inline Counter TotalsOf(const Amounts& amounts) {
+  Counter totals{};
+  for (size_t index = 0; const Quantity& it : kQuantities)
+    totals[it.slot_in_totals()] = amounts[index++];
+  return totals;
+}
+
 inline Amounts AmountsOf(const Counter& level) { return AmountsOfTotals(ShareOfTotals(level)); }
 
 // Also turns a sum of flows' deltas into the level's quantities.

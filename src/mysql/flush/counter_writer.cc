@@ -43,11 +43,11 @@ struct CounterWriter::Statements {
   std::map<std::pair<KeyKind, bool>, Rows> rows;
 };
 
-Key ShelfTotalsOf(std::string_view level) { return MakeKey(KeyKind::kShelfTotals, PartsOf(level)); }
-
 CounterWriter::Touch& CounterWriter::TouchOf(std::string_view key, const CounterRows& counter) {
   const auto [place, is_new] = touched_.try_emplace(key);
   if (!is_new) return place->second;
+  if (KindOf(key) == KeyKind::kLevel && !counter.rows.empty())
+    place->second.on_shelf = counter.ShareOfShelf(key);
   for (const CounterRows::Stored& row : counter.rows) {
     place->second.free_before.emplace_back(row.unit, row.value[kFree]);
   }
@@ -63,6 +63,7 @@ void CounterWriter::AddToBucket(std::string_view key, CounterRows& counter, cons
     if (!CounterRows::IsIn(row, scope)) continue;
     sum.value += row.value;
     touch.whole_row |= row.unit != sum.unit;
+    sum.numbered |= row.unit == sum.unit && row.numbered;
   }
   if (scope.units == 1) sum.value = Arrived(sum.value);
   sum.value += delta;
@@ -81,16 +82,13 @@ void CounterWriter::Add(std::string_view key, const Scope& scope, const Counter&
   AddToBucket(key, counter, scope, delta);
   const Counter change = ShareOfTotals(counter.Whole()) - before;
   if (change != Counter{}) Add(TotalsKey(PartsOf(key)[0]), scope, change);
-
-  // A level has its row in `inventory` from the start.
-  const Key shelf = ShelfTotalsOf(key);
-  if (AmountsOfTotals(change) != Amounts{} || rows_.CountersAt(shelf).rows.empty())
-    Add(shelf, {}, change);
 }
 
 void CounterWriter::Set(std::string_view key, const Counter& whole) {
   CounterRows& counter = rows_.CountersAt(key);
-  TouchOf(key, counter).whole_row = true;
+  Touch& touch = TouchOf(key, counter);
+  touch.whole_row = true;
+  touch.on_shelf.reset();
   counter.rows.clear();
   AddToBucket(key, counter, {}, whole);
 }
@@ -102,8 +100,8 @@ void CounterWriter::SetLevelNumber(std::string_view level, int64_t number) {
   touch->second.whole_row = true;
 }
 
-void CounterWriter::WriteRow(std::string_view key, const Touch& touch,
-                             const CounterRows::Stored& row, Statements& out) {
+void CounterWriter::WriteRow(std::string_view key, const Touch& touch, CounterRows::Stored& row,
+                             Statements& out) {
   const KeyedTable& table = TableOf(KindOf(key));
   const bool is_level = table.kind == KeyKind::kLevel;
   const CounterRows& counter = rows_.CountersAt(key);
@@ -137,6 +135,7 @@ void CounterWriter::WriteRow(std::string_view key, const Touch& touch,
   if (is_level) upsert.AddCell(counter.last_flow);
   if (!is_level || !whole_row) return;
 
+  row.numbered = counter.level != 0;
   const stored::Lot* label = &stored::Lot::default_instance();
   if (!ids[2].empty()) {
     ParseWhole(rows_.RecordAt(LotKey(ids[0], ids[2])).bytes.value_or(""), labels_.emplace_back());
@@ -146,28 +145,46 @@ void CounterWriter::WriteRow(std::string_view key, const Touch& touch,
               static_cast<int64_t>(label->blocked())});
 }
 
-void CounterWriter::Send(Sql& sql) {
+void CounterWriter::SendRows(const TextMap<Touch>& touched, Sql& sql) {
   // In the order of the tables, where neighbours share pages.
   std::vector<std::pair<std::string_view, const Touch*>> sorted;
-  sorted.reserve(touched_.size());
-  for (const auto& [key, touch] : touched_) sorted.emplace_back(key, &touch);
+  sorted.reserve(touched.size());
+  for (const auto& [key, touch] : touched) sorted.emplace_back(key, &touch);
   std::ranges::sort(sorted);
 
   Statements out{Sql(sql.connection())};
   for (const auto& [key, touch] : sorted) {
-    const auto& rows = rows_.CountersAt(key).rows;
+    CounterRows& counter = rows_.CountersAt(key);
+    auto& rows = counter.rows;
     for (const auto& [unit, free] : touch->free_before) {
       if (std::ranges::find(rows, unit, &CounterRows::Stored::unit) != rows.end()) continue;
       WhereRow(sql << "DELETE FROM " << TableOf(KindOf(key)).name, key, unit);
       if ((sql << ";").size() > kStatementBytes) sql.Run();
     }
-    for (const CounterRows::Stored& row : rows) {
+    for (CounterRows::Stored& row : rows) {
       if (touch->written[row.unit]) WriteRow(key, *touch, row, out);
     }
+    if (KindOf(key) != KeyKind::kLevel) continue;
+    const Amounts share = counter.ShareOfShelf(key);
+    if (share != touch->on_shelf)
+      shelf_changes_[MakeKey(KeyKind::kShelfTotals, PartsOf(key))] +=
+          share - touch->on_shelf.value_or(Amounts{});
   }
   if (out.deductions.Run() != out.unconfirmed)
     throw MysqlError("a conditional update found too little stock");
   for (const auto& [shape, rows] : out.rows) rows.upsert.Send(sql);
+}
+
+void CounterWriter::Send(Sql& sql) {
+  SendRows(std::exchange(touched_, {}), sql);
+  std::vector<Key> shelves;
+  shelves.reserve(shelf_changes_.size());
+  for (const auto& [shelf, change] : shelf_changes_) shelves.push_back(shelf);
+  const size_t pending = sql.size();
+  rows_.Select(sql, shelves);
+  if (sql.size() > pending) sql.Run();
+  for (const auto& [shelf, change] : shelf_changes_) Add(shelf, {}, TotalsOf(change));
+  SendRows(touched_, sql);
 }
 
 }  // namespace inventoryd

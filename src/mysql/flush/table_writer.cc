@@ -39,7 +39,7 @@ void TableWriter::NoteNeeds(const stored::Entry& entry) {
     if (sku.empty() || !levels_.insert(key).second) return;
     keys_.insert(keys_.end(), {SkuKey(sku), TotalsKey(sku)});
     if (warehouse.empty()) return;
-    keys_.insert(keys_.end(), {key, ShelfTotalsOf(key)});
+    keys_.push_back(key);
     if (!lot.empty()) keys_.push_back(LotKey(sku, lot));
   };
   for (const stored::CounterDelta& counter : entry.counters()) {

@@ -32,7 +32,7 @@ class MysqlAuditSnapshot : public AuditSnapshot {
          << kAuditLevels << ",1" << [&](Row& row) { last = row.Text(); };
     sql_.Run();
     std::set<std::string> found;
-    for (const char* table : {"sku", "sku_total", "inventory", "inventory_batch", "level"}) {
+    for (const char* table : {"sku", "sku_total", "shelf", "inventory_batch", "level"}) {
       sql_ << "SELECT DISTINCT sku FROM " << table << " WHERE sku>" << sku;
       if (!last.empty()) sql_ << " AND sku<=" << last;
       sql_ << " ORDER BY sku LIMIT " << kAuditSkus << [&](Row& row) { found.emplace(row.Text()); };
@@ -62,8 +62,11 @@ class MysqlAuditSnapshot : public AuditSnapshot {
     log_.AddSums(skus, summed_to_, books.flows, summed_to_ > 0, [this] { Check(); });
 
     for (const auto& [key, rows] : counters) {
-      (KindOf(key) == KeyKind::kLevel ? books.lots : books.totals)[key] = rows.Whole();
-      if (KindOf(key) == KeyKind::kLevel) records[SkuKey(PartsOf(key)[0])];
+      (KindOf(key) == KeyKind::kLevel ? books.lots : books.totals)[key] += rows.Whole();
+      if (KindOf(key) != KeyKind::kLevel) continue;
+      records[SkuKey(PartsOf(key)[0])];
+      const Key shelf = MakeKey(KeyKind::kShelfTotals, PartsOf(key));
+      if (counters.contains(shelf)) books.totals[shelf] += TotalsOf(rows.AddedByView(key));
     }
     Arena arena;
     for (const auto& [key, record] : records) {

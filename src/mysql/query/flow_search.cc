@@ -109,7 +109,7 @@ class FlowSearch {
   }
 
   std::vector<int64_t> LevelsOfWarehouse() {
-    sql_ << "(SELECT level FROM inventory i FORCE INDEX (by_warehouse) STRAIGHT_JOIN level l ON "
+    sql_ << "(SELECT level FROM shelf i FORCE INDEX (by_warehouse) STRAIGHT_JOIN level l ON "
             "l.sku=i.sku AND l.warehouse=i.warehouse WHERE i.warehouse="
          << filter_.warehouse() << " LIMIT " << kFewLevels
          << ") UNION ALL (SELECT level FROM level WHERE sku='' AND warehouse="

@@ -24,7 +24,7 @@ std::vector<ListedSku> SelectSkuIds(Sql& sql, const v1::ListStockRequest& filter
   } else if (filter.warehouse().empty()) {
     sql << "SELECT sku, (SELECT SUM(listed) FROM sku_total t WHERE t.sku=s.sku) FROM sku s WHERE ";
   } else {
-    sql << "SELECT sku, 20 FROM inventory FORCE INDEX (by_warehouse) WHERE warehouse="
+    sql << "SELECT sku, 20 FROM shelf FORCE INDEX (by_warehouse) WHERE warehouse="
         << filter.warehouse() << " AND ";
   }
   // Comparisons pad with spaces, so "red" equals the prefix "red ", which it lacks.
@@ -110,7 +110,7 @@ bool SelectBuckets(Sql& sql, const std::string& sku, v1::GetBucketsResponse& res
   Head head;
   SelectHead(sql << kBeginSnapshot, 0, head);
   const bool exists =
-      RunForNumber(sql << "SELECT 1 FROM inventory WHERE sku=" << sku << " LIMIT 1") != 0;
+      RunForNumber(sql << "SELECT 1 FROM shelf WHERE sku=" << sku << " LIMIT 1") != 0;
   for (int unit = 0; unit < head.units; ++unit) response.add_buckets()->set_unit(unit);
   sql << "SELECT bucket, SUM(GREATEST(free, 0)), SUM(borrowed) FROM (SELECT unit % " << head.units
       << " AS bucket, SUM(available - shortfall"

@@ -1,5 +1,6 @@
 #include "mysql/rows/layout.h"
 
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include "mysql/rows/reservation_row.h"
@@ -30,7 +31,7 @@ std::vector<KeyedTable> MakeLayout() {
        level.size() - kFacts.size()},
       {KeyKind::kTotals, "sku_total", {"sku"}, "PRIMARY", totals},
       {KeyKind::kShelfTotals,
-       "inventory",
+       "shelf",
        {"sku", "warehouse"},
        "PRIMARY",
        shelf,
@@ -95,6 +96,21 @@ Counter CounterRows::Whole() const {
   return Arrived(sum);
 }
 
+Amounts CounterRows::AddedByView(std::string_view key) const {
+  const auto row = std::ranges::find(rows, 0, &Stored::unit);
+  const bool added = row != rows.end() && row->numbered && PartsOf(key)[2].empty();
+  return added ? AmountsOf(row->value) : Amounts{};
+}
+
+std::string ShelfQuery() {
+  std::string text = "SELECT s.sku, s.warehouse";
+  for (const Quantity& it : kQuantities)
+    text += fmt::format(", s.{0} + COALESCE(b.{0}, 0) AS {0}", it.name);
+  return text +
+         " FROM shelf s LEFT JOIN inventory_batch b ON b.sku=s.sku AND b.warehouse=s.warehouse AND "
+         "b.lot='' AND b.unit=0 AND b.level<>0";
+}
+
 Counter CounterRows::In(const Scope& scope, std::string_view key) const {
   const Counter whole = Whole();
   if (scope.units == 1) return whole;
@@ -132,7 +148,9 @@ void SelectCounters(Sql& sql, KeyKind kind, Where where,
     CounterRows::Stored& stored = counter.rows.emplace_back(CounterRows::Stored{row.Small(), {}});
     for (const Quantity& column : table.slots) column.AddTo(stored.value, row.Int());
     if (table.kind != KeyKind::kLevel) return;
-    counter.level = std::max(counter.level, row.Int());
+    const int64_t level = row.Int();
+    stored.numbered = level != 0;
+    counter.level = std::max(counter.level, level);
     counter.last_flow = std::max(counter.last_flow, row.Int());
   };
 }

@@ -30,12 +30,18 @@ struct CounterRows {
   struct Stored {
     int unit;
     Counter value;
+    bool numbered = false;  // Its column `level` is set.
   };
 
   static bool IsIn(const Stored& row, const Scope& scope) {
     return scope.units == 1 || row.unit % scope.units == scope.unit;
   }
   Counter Whole() const;
+  // Of a level. Most shelves have one row, which a second would only repeat at each order. So the
+  // table `shelf` leaves out the numbered row of no lot and unit 0, and the view `inventory` adds
+  // it.
+  Amounts AddedByView(std::string_view key) const;
+  Amounts ShareOfShelf(std::string_view key) const { return AmountsOf(Whole()) - AddedByView(key); }
   // As a planner in `scope` must see it.
   Counter In(const Scope& scope, std::string_view key) const;
 
@@ -59,6 +65,9 @@ void SelectRecords(Sql& sql, KeyKind kind, Where where, std::function<RecordRow&
 inline constexpr const char* kWarehouseColumns =
     "warehouse, kind + 0, priority, buffer, max_feed_age_micros";
 void ReadWarehouse(Row& row, v1::Warehouse& warehouse);
+
+// The query behind the view `inventory`.
+std::string ShelfQuery();
 
 // As MySQL's CRC32().
 int64_t Crc32(std::string_view text);
