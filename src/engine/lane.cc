@@ -11,10 +11,6 @@ namespace inventoryd {
 namespace {
 
 constexpr int kRoundLines = 1'000;
-// A read waits for the script and the commit of the writes ahead of it, so they go in smaller
-// rounds while reads keep coming.
-constexpr int kRoundLinesAmongReads = 250;
-constexpr std::chrono::milliseconds kReadsKeepComing(20);
 // From here on, a round is worth planning while the one before is in Redis.
 constexpr int kLargeRoundLines = 500;
 // Then the round goes back to its queue, where overdue calls are dropped.
@@ -26,12 +22,13 @@ constexpr std::chrono::seconds kBacklogPatience(5);
 
 }  // namespace
 
-Lane::Lane(const EngineContext& context, Mode& mode, const Shape& shape,
-           const std::atomic<Steady::time_point>& last_read)
+Lane::Lane(const EngineContext& context, Mode& mode, const Shape& shape, RightOfWay& right_of_way)
     : context_(context),
       mode_(mode),
       writes_(shape.writes),
-      last_read_(last_read),
+      has_right_of_way_(shape.has_right_of_way),
+      right_of_way_(right_of_way),
+      queue_(shape.stream_jobs),
       main_(context.redis(mode.unit()), shape.view_bytes),
       spare_(context.redis(mode.unit()), shape.view_bytes / 4) {
   while (std::ssize(workers_) < shape.workers) {
@@ -44,9 +41,7 @@ Lane::Lane(const EngineContext& context, Mode& mode, const Shape& shape,
 
 bool Lane::ServeRound() {
   std::unique_lock planning(planning_);
-  const bool among_reads = writes_ && Steady::now() - kReadsKeepComing < last_read_.load();
-  std::optional<Round> round = queue_.Take(among_reads ? kRoundLinesAmongReads : kRoundLines,
-                                           kHeartbeat, context_.monitor.units());
+  std::optional<Round> round = TakeRound();
   if (!round) return false;
   const Steady::time_point began = Steady::now();
   Mode::State mode;
@@ -61,10 +56,13 @@ bool Lane::ServeRound() {
       Path::Applied applied = Path::Applied::kStale;
       for (int plans = 0; plans < kPlansInARow && applied == Path::Applied::kStale; ++plans) {
         // 1. Plan: the rules run on what this daemon last saw.
-        const std::unique_ptr<Tx> plan = Plan(*round, *path, context_);
+        const std::unique_ptr<Tx> plan =
+            Plan(*round, *path, context_,
+                 on_redis && GivesWay() ? RightOfWay::kRoundLines : kMaxChangeWeight);
         // 2. Apply: the store checks what they read, and makes their change.
         applied = plan ? path->Apply(*round, *plan) : Path::Applied::kEnded;
       }
+      if (on_redis) NoteApplied(*round, began);
       if (applied == Path::Applied::kYes && on_redis && planning) planning.unlock();
       // 3. Commit: it is on MySQL's disk.
       answered = applied == Path::Applied::kYes && path->Commit();
@@ -83,6 +81,18 @@ bool Lane::ServeRound() {
   // 4. Reply.
   Reply(*round);
   return true;
+}
+
+std::optional<Round> Lane::TakeRound() {
+  const bool gives_way = GivesWay();
+  if (gives_way) std::this_thread::sleep_until(right_of_way_.rest_until());
+  return queue_.Take(gives_way ? RightOfWay::kRoundLines : kRoundLines, kHeartbeat,
+                     context_.monitor.units());
+}
+
+void Lane::NoteApplied(const Round& round, Steady::time_point began) {
+  if (writes_) right_of_way_.NoteWrites(LinesOf(round), Steady::now() - began);
+  if (has_right_of_way_ && !round.empty()) right_of_way_.NoteRead(Steady::now() - round[0].arrived);
 }
 
 std::unique_ptr<Path> Lane::ChoosePath(Round& round, Mode::State& mode) {

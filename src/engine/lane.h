@@ -6,6 +6,7 @@
 
 #include "engine/failover/mode.h"
 #include "engine/redis_path.h"
+#include "engine/right_of_way.h"
 
 namespace inventoryd {
 
@@ -14,13 +15,13 @@ class Lane {
  public:
   struct Shape {
     bool writes;
+    bool has_right_of_way;
     int workers;  // They take turns, so that one round can be planned, one applied, one committed.
     size_t view_bytes;
+    size_t stream_jobs;
   };
 
-  // `last_read` is when the unit last got a small read.
-  Lane(const EngineContext& context, Mode& mode, const Shape& shape,
-       const std::atomic<Steady::time_point>& last_read);
+  Lane(const EngineContext& context, Mode& mode, const Shape& shape, RightOfWay& right_of_way);
   ~Lane() { queue_.Close(); }
 
   JobQueue& queue() { return queue_; }
@@ -30,16 +31,20 @@ class Lane {
  private:
   // False once the queue is closed and empty.
   bool ServeRound();
+  bool GivesWay() const { return writes_ && right_of_way_.reads_keep_coming(); }
+  std::optional<Round> TakeRound();
   // Null if the round must wait, or has nothing left to do.
   std::unique_ptr<Path> ChoosePath(Round& round, Mode::State& mode);
   std::unique_ptr<Path> OpenTables(const Round& round, Mode::State& mode);
+  void NoteApplied(const Round& round, Steady::time_point began);
   void Reply(Round& round);
   void AfterFailure(Round& round, const Mode::State& mode, Steady::time_point began);
 
   const EngineContext& context_;
   Mode& mode_;
   const bool writes_;
-  const std::atomic<Steady::time_point>& last_read_;
+  const bool has_right_of_way_;
+  RightOfWay& right_of_way_;
   JobQueue queue_;
   std::mutex planning_;
   RedisSession main_;

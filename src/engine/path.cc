@@ -7,25 +7,25 @@
 namespace inventoryd {
 namespace {
 
-// These keep a script to some tens of milliseconds, and an entry within MySQL's packet.
-constexpr int kMaxChangeWeight = 8'000;
+// With its weight, these keep a script to some tens of milliseconds, and an entry within MySQL's
+// packet.
 constexpr size_t kMaxChangeBytes = 1'500'000;
 constexpr size_t kMaxChangeKeys = 20'000;
 
-bool IsFull(const Tx& tx) {
-  return tx.weight() >= kMaxChangeWeight || tx.bytes() >= kMaxChangeBytes ||
+bool IsFull(const Tx& tx, int max_weight) {
+  return tx.weight() >= max_weight || tx.bytes() >= kMaxChangeBytes ||
          std::max(tx.keys_read(), tx.missing().size()) >= kMaxChangeKeys;
 }
 
-void RunJobs(Round& round, Tx& tx, Units& units) {
+void RunJobs(Round& round, Tx& tx, Units& units, int max_weight) {
   tx.ExpectRecords(LinesOf(round));
   for (Job& job : round) {
     job.planned = job.next;
     job.obstacle = Job::Obstacle::kNone;
-    if (IsFull(tx)) continue;
+    if (IsFull(tx, max_weight)) continue;
     Arena* arena = job.ArenaForRun();
     for (Operation* operation : job.rest()) {
-      if (IsFull(tx)) break;
+      if (IsFull(tx, max_weight)) break;
       RunOperation(tx, *operation, arena, job.call->actor);
       // While keys are missing, the run serves only to find them all.
       if (tx.missing().empty()) job.obstacle = units.ObstacleTo(*operation, job, tx);
@@ -39,7 +39,7 @@ void RunJobs(Round& round, Tx& tx, Units& units) {
 
 }  // namespace
 
-std::unique_ptr<Tx> Plan(Round& round, Path& path, const EngineContext& context) {
+std::unique_ptr<Tx> Plan(Round& round, Path& path, const EngineContext& context, int max_weight) {
   if (!path.Prepare(round)) return nullptr;
   const auto load = [&](std::span<const Key> keys) {
     const auto is_late = [now = Steady::now()](const Job& job) { return job.call->deadline < now; };
@@ -47,7 +47,7 @@ std::unique_ptr<Tx> Plan(Round& round, Path& path, const EngineContext& context)
   };
   return RunUntilLoaded(
       path.view(), context.monitor.Now(), path.scope(),
-      [&](Tx& tx) { RunJobs(round, tx, context.units); }, load);
+      [&](Tx& tx) { RunJobs(round, tx, context.units, max_weight); }, load);
 }
 
 std::vector<Key> LikelyRecords(const Round& round, const IdFilter* ids, View& view) {

@@ -28,10 +28,13 @@ class Path {
   virtual bool Commit() = 0;
 };
 
+inline constexpr int kMaxChangeWeight = 8'000;
+
 // Runs the round's operations on the path's view, to get one change. Sets each job's `planned` and
 // `obstacle`, and the planned operations' outcomes. It may leave operations for a later round, but
 // always plans some. Null if the path has ended, or a job's deadline has passed meanwhile.
-std::unique_ptr<Tx> Plan(Round& round, Path& path, const EngineContext& context);
+std::unique_ptr<Tx> Plan(Round& round, Path& path, const EngineContext& context,
+                         int max_weight = kMaxChangeWeight);
 
 // The reservations that the round's plan would otherwise find missing. From then on `ids`, if
 // given, stands in for look-ups of new ones.

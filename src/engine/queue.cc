@@ -29,13 +29,12 @@ void JobQueue::PushFront(Round round) {
 
 void JobQueue::Gather(std::unique_lock<std::mutex>& lock, int streams) {
   constexpr std::chrono::microseconds kStep(250);
-  constexpr size_t kStream = 4;
   constexpr int kEnoughLines = 500;
   // The heavier the stream, the longer it is worth waiting.
   constexpr size_t kJobsPerStep = 8;
   const int max_steps =
       static_cast<int>(std::clamp<size_t>(last_taken_ * streams / kJobsPerStep, 2, 10));
-  if (std::max(last_taken_, jobs_.size()) < kStream) return;
+  if (std::max(last_taken_, jobs_.size()) < stream_jobs_) return;
   size_t seen = 0;
   for (int steps = 0, lines = 0; steps < max_steps && jobs_.size() > seen; ++steps) {
     while (seen < jobs_.size() && lines < kEnoughLines) lines += jobs_[seen++].lines;

@@ -11,6 +11,9 @@ namespace inventoryd {
 // Thread-safe. The server's gate bounds what it holds.
 class JobQueue {
  public:
+  // From `stream_jobs` in a round on, they are a stream: see Take.
+  explicit JobQueue(size_t stream_jobs = 4) : stream_jobs_(stream_jobs) {}
+
   void Push(Job job);
   // Ahead of the others, and together.
   void PushFront(Round round);
@@ -29,6 +32,7 @@ class JobQueue {
   void NoteFront();
   void Gather(std::unique_lock<std::mutex>& lock, int streams);
 
+  const size_t stream_jobs_;
   std::mutex mutex_;
   std::condition_variable filled_;
   std::deque<Job> jobs_;

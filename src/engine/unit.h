@@ -20,7 +20,7 @@ class Unit {
 
  private:
   Mode mode_;
-  std::atomic<Steady::time_point> last_read_;
+  RightOfWay right_of_way_;
   Lane writes_;
   Lane reads_;
   Lane large_reads_;

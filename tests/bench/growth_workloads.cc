@@ -15,6 +15,17 @@ namespace {
 constexpr int64_t kGrowthSkus = 1000;
 constexpr int64_t kOrdersInRound = 20'000;
 
+Account& AddFreeze(Accounts accounts, std::mt19937_64& random, api::BatchRequest& batch) {
+  Account& account = accounts[random() % accounts.size()];
+  api::FreezeRequest& freeze = *batch.add_operations()->mutable_freeze();
+  freeze.set_reservation_id(RandomUuid(random));
+  freeze.mutable_ttl()->set_seconds(std::chrono::seconds(std::chrono::hours(2)).count());
+  freeze.add_lines()->set_sku(account.sku);
+  freeze.mutable_lines(0)->set_quantity(1);
+  account.amounts.Add(kFrozen, 1);
+  return account;
+}
+
 // Each order has a UUID and one line. It is confirmed only after its hold has reached the tables,
 // as in a shop. The last `open` stay frozen.
 void MakePast(Bench& bench, Rig& rig, Accounts accounts, int64_t orders, int64_t open) {
@@ -24,16 +35,10 @@ void MakePast(Bench& bench, Rig& rig, Accounts accounts, int64_t orders, int64_t
     std::vector<api::BatchRequest> freezes((count + kBatchSize - 1) / kBatchSize);
     std::vector<api::BatchRequest> confirms(freezes.size());
     for (int64_t order = 0; order < count; ++order) {
-      Account& account = accounts[random() % accounts.size()];
-      api::FreezeRequest& freeze = *freezes[order / kBatchSize].add_operations()->mutable_freeze();
-      freeze.set_reservation_id(RandomUuid(random));
-      freeze.mutable_ttl()->set_seconds(std::chrono::seconds(std::chrono::hours(2)).count());
-      freeze.add_lines()->set_sku(account.sku);
-      freeze.mutable_lines(0)->set_quantity(1);
-      account.amounts.Add(kFrozen, 1);
+      Account& account = AddFreeze(accounts, random, freezes[order / kBatchSize]);
       if (left - order <= open) continue;
       confirms[order / kBatchSize].add_operations()->mutable_confirm()->set_reservation_id(
-          freeze.reservation_id());
+          freezes[order / kBatchSize].operations().rbegin()->freeze().reservation_id());
       account.amounts.Add(kConfirmed, 1);
     }
     std::erase_if(confirms, [](const auto& batch) { return batch.operations().empty(); });
@@ -187,6 +192,33 @@ void RunUpgrade(Bench& bench) {
   const std::string name = "Upgrade of " + FormatCount(orders) + " reservations: ";
   bench.Add({name + "longest pause of writes", pause.count(), "s", AtMost(10)});
   bench.Add({name + "all done after", time.count(), "s"});
+}
+
+// The old daemon is dead, so that nothing is flushed before the new one takes over the journal.
+void RunUpgradeWithBacklog(Bench& bench) {
+  if (bench.settings.other_daemon.empty()) return Say("  left out: it needs --against");
+  constexpr int64_t kNearlyFullBacklog = 99'000;
+  Rig rig(bench, {.other_daemon = true});
+  const Accounts accounts = rig.Stock(NumberedAccounts("sku-", kGrowthSkus, kAmple));
+  const int64_t orders = bench.Scaled(bench.settings.reservations) / 10;
+  MakePast(bench, rig, accounts, orders, orders / 100);
+  {
+    test::MysqlSession flush_stopper = rig.OpenSession();
+    flush_stopper.Query("BEGIN; SELECT * FROM flush_state FOR UPDATE");
+    std::mt19937_64 random(std::random_device{}());
+    Calls calls(kBatchPath, bench.Scaled(kNearlyFullBacklog) / kBatchSize, [&](int64_t) {
+      api::BatchRequest batch;
+      while (batch.operations_size() < kBatchSize) AddFreeze(accounts, random, batch);
+      return batch.SerializeAsString();
+    });
+    Drive(rig.endpoints(), calls, bench.BatchPace());
+    rig.daemon().Kill();
+  }
+  rig.daemon().options().program = test::DaemonProgram();
+  const Seconds pause = Time([&] { rig.daemon().Restart(); });
+  rig.Audit();
+  bench.Add(
+      {"Upgrade with a full backlog: from the start to serving", pause.count(), "s", AtMost(10)});
 }
 
 }  // namespace inventoryd::bench

@@ -40,6 +40,7 @@ const std::vector<Workload>& Workloads() {
       {"flood", "retail", RunFlood, "product pages during a flood of batches"},
       {"disk", "retail", RunDisk, "the size of 1,000,000 orders"},
       {"upgrade", "retail", RunUpgrade, "from the daemon of --against, while it serves"},
+      {"upgrade-backlog", "retail", RunUpgradeWithBacklog, "the same, with its journal full"},
       {"replay", "limits", RunReplay, "the order file, with SKUs selling out"},
       {"replay-kill", "limits", RunReplayWithKill, "the same, with Redis killed and restarted"},
       {"replay-failover", "limits", RunReplayWithFailover, "that, and MySQL's primary killed too"},

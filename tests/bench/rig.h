@@ -68,6 +68,7 @@ class Rig {
   test::Daemon& daemon() { return daemons_.front(); }
   test::Client& client() { return daemon().client(); }
   test::RedisServer& redis() { return *redis_nodes_.front(); }
+  test::MysqlSession OpenSession() const { return {servers_.primary(), database_.name()}; }
   test::Rows Query(const std::string& sql) const {
     return servers_.primary().Query(database_.name(), sql);
   }

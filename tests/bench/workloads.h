@@ -33,6 +33,7 @@ void RunShelves(Bench& bench);
 // growth_workloads.cc
 void RunDisk(Bench& bench);
 void RunUpgrade(Bench& bench);
+void RunUpgradeWithBacklog(Bench& bench);
 
 // read_workloads.cc
 void RunGreedyReader(Bench& bench);
