@@ -22,8 +22,9 @@ v1::FreezeRequest FreezeOf(const std::string& id, const std::string& sku, int64_
 }
 
 Database OpenNow(const std::string& url) {
-  return OpenMysql(ParseMysqlUrl(url), [](const MysqlError& error) -> bool { throw error; })
-      .value();
+  MysqlSettings settings = ParseMysqlUrl(url);
+  settings.flush_connections = 2;
+  return OpenMysql(settings, [](const MysqlError& error) -> bool { throw error; }).value();
 }
 
 Stores::Stores(const std::string& contents) {

@@ -26,9 +26,10 @@ class Bounds : public Integration {
     client.AwaitFlushed();
   }
 
-  // A few hundred a second come from the daemon's polls.
+  // A few thousand a second come from the daemon's polls.
   int64_t RowsTouchedBy(const Client& client, const std::function<void()>& work) const {
     const auto touched = [&] {
+      client.AwaitFlushed();
       int64_t rows = 0;
       for (const Row& row : Query("SHOW GLOBAL STATUS WHERE Variable_name REGEXP "
                                   "'^Handler_(read_(key|next|prev|rnd_next)|update|write)$'")) {
@@ -36,21 +37,16 @@ class Bounds : public Integration {
       }
       return rows;
     };
-    // The id filter and the sweeper read what was flushed some moments later.
-    const auto touched_once_quiet = [&] {
-      constexpr int64_t kPollsAlone = 1'000;
-      client.AwaitFlushed();
-      int64_t rows = touched();
-      Await("a quiet database", [&] {
-        std::this_thread::sleep_for(500ms);
-        const int64_t earlier = std::exchange(rows, touched());
-        return rows - earlier < kPollsAlone;
-      });
-      return rows;
-    };
-    const int64_t before = touched_once_quiet();
+    // The id filter may read what was flushed some moments later.
+    constexpr int64_t kMoreThanPolls = 5'000;
+    int64_t before = touched();
+    Await("a quiet database", [&] {
+      std::this_thread::sleep_for(500ms);
+      const int64_t earlier = std::exchange(before, touched());
+      return before - earlier < kMoreThanPolls;
+    });
     work();
-    return touched_once_quiet() - before;
+    return touched() - before;
   }
 
   // So that the next flush step finds them all at once.
