@@ -67,10 +67,12 @@ CREATE TABLE IF NOT EXISTS flow_run (
   PRIMARY KEY (reference_crc, first_flow)
 ) ENGINE = InnoDB;
 
--- What each count changed, so that a later one as of a past time need not read all flows since.
+-- What each count, write-off and find changed, so that a later count as of a past time need not
+-- read all flows since.
 CREATE TABLE IF NOT EXISTS level_count (
   level INT UNSIGNED NOT NULL,
   flow_id BIGINT NOT NULL,
+  kind TINYINT UNSIGNED NOT NULL,
   difference BIGINT NOT NULL,
   PRIMARY KEY (level, flow_id)
 ) ENGINE = InnoDB;
@@ -107,6 +109,12 @@ CREATE TABLE IF NOT EXISTS inventory_log_archive (
   actor VARCHAR(128) NOT NULL
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
+-- Apart, since the archiving script of 0.1.1 may have made the table.
+ALTER TABLE inventory_log_archive
+  ADD sku_sellable BIGINT,
+  ADD delta_set_aside BIGINT NOT NULL DEFAULT 0,
+  ADD after_set_aside BIGINT NOT NULL DEFAULT 0;
+
 -- A SKU's totals are the sum of its rows.
 CREATE TABLE IF NOT EXISTS sku_total (
   sku VARCHAR(128) NOT NULL,
@@ -117,6 +125,7 @@ CREATE TABLE IF NOT EXISTS sku_total (
   sold BIGINT NOT NULL DEFAULT 0,
   incoming BIGINT NOT NULL DEFAULT 0,
   unshipped BIGINT NOT NULL DEFAULT 0,
+  set_aside BIGINT NOT NULL DEFAULT 0,
   offered BIGINT NOT NULL DEFAULT 0, -- sellable, before safety stock
   listed BIGINT NOT NULL DEFAULT 0, -- levels
   PRIMARY KEY (sku, unit)
@@ -163,17 +172,21 @@ ALTER TABLE inventory_batch
   ADD count_time BIGINT NOT NULL DEFAULT 0,
   ADD counted BIGINT NOT NULL DEFAULT 0,
   ADD level INT UNSIGNED NOT NULL DEFAULT 0, -- 0 until it has a flow in this format
-  ADD last_flow BIGINT NOT NULL DEFAULT 0;
+  ADD last_flow BIGINT NOT NULL DEFAULT 0,
+  ADD set_aside BIGINT NOT NULL DEFAULT 0;
 
 ALTER TABLE sku
   ADD format TINYINT NOT NULL DEFAULT 2, -- of `record`
   ADD terms_version BIGINT NOT NULL DEFAULT 0,
+  ADD deleted BOOLEAN NOT NULL DEFAULT 0,
   -- when it will have unsettled shelves
   ADD due DATETIME(6);
 ALTER TABLE sku ADD KEY by_due (due);
 
 ALTER TABLE warehouse
   ADD number INT NOT NULL DEFAULT 0,
+  ADD closed BOOLEAN NOT NULL DEFAULT 0,
+  ADD deleted BOOLEAN NOT NULL DEFAULT 0,
   ADD terms_version BIGINT NOT NULL DEFAULT 0,
   -- all its SKUs have caught up with this one
   ADD swept_version BIGINT NOT NULL DEFAULT 0;

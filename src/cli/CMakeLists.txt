@@ -1,5 +1,4 @@
 find_package(fmt CONFIG REQUIRED)
-pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_package(Iconv REQUIRED)
@@ -11,6 +10,7 @@ add_library(cli_text STATIC
 inventoryd_target(cli_text)
 target_include_directories(cli_text SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 target_link_libraries(cli_text
+  PUBLIC util
   PRIVATE absl::time fmt::fmt Iconv::Iconv PkgConfig::utf8proc ${CSV_LIBRARY})
 
 add_executable(inventoryctl

@@ -7,6 +7,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/output/text.h"
+#include "util/unicode.h"
 
 namespace inventoryd::cli {
 namespace {
@@ -208,6 +209,8 @@ class CommandLine {
     auto& receive = AddCommand(app_, "receive", "Add goods that arrived", Receive, write_);
     AddPlacedLines(receive, "The goods")->required();
     AddText(receive, "--expiry", write_.lot_expiry, "Of the lot")->type_name("YYYY-MM-DD");
+    receive.add_flag("--allow-similar", write_.allow_similar,
+                     "Accept a new warehouse or lot that differs from a known one only in case");
     AddRequestId(receive);
   }
 
@@ -266,7 +269,7 @@ class CommandLine {
     };
     for (const Step& step :
          {Step{"approve", "STEP_APPROVE", "Hold the goods at the source"},
-          Step{"ship", "STEP_SHIP", "The goods have left"},
+          Step{"ship", "STEP_SHIP", "The goods have left", true},
           Step{"receive", "STEP_RECEIVE", "Goods have arrived", true},
           Step{"write-off", "STEP_WRITE_OFF", "Goods were lost on the way", true},
           Step{"return", "STEP_RETURN_TO_SOURCE", "The rest is back at the source"},
@@ -276,7 +279,7 @@ class CommandLine {
         return AdvanceTransfer(connection_, write_, step.name);
       });
       AddId(command, "The transfer");
-      if (step.has_lines) AddLines(command, "Default: all that is in transit");
+      if (step.has_lines) AddLines(command, "Default: all that is approved, or in transit");
       AddRequestId(command);
     }
 

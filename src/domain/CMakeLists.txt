@@ -1,10 +1,11 @@
 add_library(domain STATIC
-  buckets.cc needs.cc operation.cc outcome.cc repeats.cc validate.cc catalog/levels.cc
-  catalog/policy.cc catalog/shelf.cc catalog/terms.cc catalog/warehouses.cc orders/allocate.cc
-  orders/freeze.cc orders/fulfil.cc orders/reservation_edit.cc orders/settle.cc orders/sources.cc
-  stock/count.cc stock/flows.cc stock/get_stock.cc stock/stock.cc stock/totals.cc
+  buckets.cc needs.cc operation.cc outcome.cc repeats.cc validate.cc catalog/deletion.cc
+  catalog/levels.cc catalog/look_alikes.cc catalog/policy.cc catalog/shelf.cc catalog/terms.cc
+  catalog/warehouses.cc orders/allocate.cc orders/freeze.cc orders/fulfil.cc orders/reallocate.cc
+  orders/reservation_edit.cc orders/settle.cc orders/sources.cc stock/count.cc stock/flows.cc
+  stock/get_stock.cc stock/on_hand.cc stock/stock.cc stock/totals.cc transfers/transfer_edit.cc
   transfers/transfers.cc tx/keys.cc tx/tx.cc tx/view.cc)
 inventoryd_target(domain)
 target_link_libraries(domain
   PUBLIC store_messages absl::flat_hash_map absl::flat_hash_set absl::inlined_vector fmt::fmt
-  PRIVATE absl::node_hash_map absl::strings absl::time PkgConfig::xxhash)
+  PRIVATE util absl::node_hash_map absl::strings absl::time PkgConfig::xxhash)

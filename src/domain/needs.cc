@@ -67,7 +67,7 @@ int64_t Matching::Fill(int demand, int64_t wanted, bool from_last) {
 Matching::Amounts Matching::Taken() const {
   Amounts taken(spare_.size());
   for (const Grant& grant : grants_) {
-    if (grant.demand != kSetAside) taken[grant.supply] += grant.quantity;
+    if (grant.demand != kKeptBack) taken[grant.supply] += grant.quantity;
   }
   return taken;
 }
@@ -117,7 +117,7 @@ int64_t Matching::Reroute(int demand, int64_t wanted) {
   return 0;
 }
 
-Shares ShareOut(const Needs& needs, const Needs& parts, bool from_last) {
+Shares ShareOut(const Needs& needs, const Needs& parts, std::span<const int> ranks) {
   Shares shares;
   shares.taken.resize(parts.size());
   if (needs.empty()) {
@@ -127,7 +127,9 @@ Shares ShareOut(const Needs& needs, const Needs& parts, bool from_last) {
   std::vector<int> by_sku(parts.size());
   std::iota(by_sku.begin(), by_sku.end(), 0);
   const auto sku_of = [&](int part) { return parts[part].sku; };
-  std::ranges::stable_sort(by_sku, {}, sku_of);
+  std::ranges::stable_sort(by_sku, {}, [&](int part) {
+    return std::pair(sku_of(part), ranks.empty() ? 0 : ranks[part]);
+  });
 
   for (std::span<const Need> rest(needs); !rest.empty();) {
     const std::span<const Need> lines = NextSku(rest);
@@ -138,15 +140,27 @@ Shares ShareOut(const Needs& needs, const Needs& parts, bool from_last) {
     };
     Matching matching(own.size(), capacity, fits);
     for (int demand = 0; demand < std::ssize(lines); ++demand) {
-      const int64_t got = matching.Fill(demand, lines[demand].quantity, from_last);
-      if (got < lines[demand].quantity && shares.unmet == nullptr) {
-        shares.unmet = &lines[demand];
-        shares.unmet_got = got;
-      }
+      const Need& need = lines[demand];
+      const int64_t got = matching.Fill(demand, need.quantity);
+      if (got == need.quantity) continue;
+      shares.rest.push_back({need.sku, need.warehouse, need.lot, need.quantity - got});
+      if (shares.unmet != nullptr) continue;
+      shares.unmet = &need;
+      shares.unmet_got = got;
     }
     const Matching::Amounts taken = matching.Taken();
     for (int supply = 0; supply < std::ssize(taken); ++supply) {
       shares.taken[own[supply]] = taken[supply];
+    }
+    for (int demand = 0; demand < std::ssize(lines) && shares.unclear == nullptr; ++demand) {
+      int choices = 0;
+      bool leaves_some = false;
+      for (int supply = 0; supply < std::ssize(taken); ++supply) {
+        if (capacity(supply) == 0 || !fits(demand, supply)) continue;
+        ++choices;
+        leaves_some |= taken[supply] < capacity(supply);
+      }
+      if (choices > 1 && leaves_some) shares.unclear = &lines[demand];
     }
   }
   return shares;

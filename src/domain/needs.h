@@ -58,7 +58,7 @@ class Matching {
   using Fits = absl::FunctionRef<bool(int demand, int supply)>;
   using Amounts = absl::InlinedVector<int64_t, 4>;
   // A demand that others must leave room for, but that takes nothing.
-  static constexpr int kSetAside = -1;
+  static constexpr int kKeptBack = -1;
 
   // Both functions must outlive the Matching.
   Matching(size_t supplies, Capacity capacity, Fits fits);
@@ -89,9 +89,12 @@ struct Shares {
   absl::InlinedVector<int64_t, 2> taken;
   const Need* unmet = nullptr;
   int64_t unmet_got = 0;
+  Needs rest;                     // What all unmet needs lack.
+  const Need* unclear = nullptr;  // One that could have taken other parts.
 };
 
-// Spreads needs over what an order or transfer has. With no needs, takes everything.
-Shares ShareOut(const Needs& needs, const Needs& parts, bool from_last = false);
+// Spreads needs over what an order or transfer has. With no needs, takes everything. `ranks` has
+// one for each part or none; lower ones are taken first, and equal ones in order.
+Shares ShareOut(const Needs& needs, const Needs& parts, std::span<const int> ranks = {});
 
 }  // namespace inventoryd

@@ -1,6 +1,7 @@
 #include "domain/operation.h"
 
 #include "domain/catalog/levels.h"
+#include "domain/stock/on_hand.h"
 
 namespace inventoryd {
 namespace {
@@ -9,6 +10,7 @@ namespace {
 constexpr size_t kMaxOperationBytes = 6'000'000;
 
 v1::Refusal* FinishWrite(Tx& tx) {
+  MakeUpLacks(tx);
   FollowLevels(tx);
   if (const CounterUse* totals = tx.StageTotals()) {
     if (totals->Before(kListed) + totals->staged[kListed] > kMaxLevels) {
@@ -43,7 +45,7 @@ void RunOperation(Tx& tx, Operation& operation, Arena* arena, std::string_view a
     outcome = Refuse(tx, v1::REASON_DAMAGED_DATA, "the stored row of {} is damaged",
                      Describe(damaged->key));
   }
-  if (outcome.refusal != nullptr || outcome.replayed) tx.Discard();
+  if (outcome.refusal != nullptr || (outcome.replayed && !outcome.leaves_receipt)) tx.Discard();
 }
 
 }  // namespace inventoryd

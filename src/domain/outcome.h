@@ -19,6 +19,7 @@ struct Outcome {
   v1::Refusal* refusal = nullptr;
   Message* value = nullptr;  // The response, or its one message field.
   bool replayed = false;
+  bool leaves_receipt = false;  // Although it is a replay, the staged records are kept.
 };
 
 inline v1::Refusal* MakeRefusal(Arena* arena, v1::Reason reason, std::string message) {

@@ -28,13 +28,23 @@ struct SettleTermsRequest {
 
 // A level at a count's `as_of`, from the flow log.
 struct PastLevel {
-  int64_t unsold = 0;  // By movements alone: without what any count changed.
-  int64_t unshipped = 0;
+  int64_t unsold = 0;        // By movements alone: without what any count changed.
+  int64_t not_for_sale = 0;  // Unshipped and set aside.
+  // What has since been recorded as missing, and as found. The count may have seen the same.
+  int64_t missed_since = 0;
+  int64_t found_since = 0;
 };
 struct CountWithHistory {
   const v1::CountRequest* request = nullptr;
   // By level key; absent levels had nothing. Empty if the flows since then are archived.
   std::optional<TextMap<PastLevel>> past;
+};
+
+// No counter has a warehouse's totals, so the tables are asked. If they name no SKU, it must run
+// while they are locked.
+struct WarehouseDeletion {
+  const v1::DeleteWarehouseRequest* request = nullptr;
+  std::string stocked_sku;
 };
 
 // Reads one unit's counters and records as they are. It has no rule, only results.
@@ -76,11 +86,14 @@ Outcome Confirm(Tx& tx, const v1::ConfirmRequest& request);
 Outcome Release(Tx& tx, const v1::ReleaseRequest& request);
 Outcome Expire(Tx& tx, const ExpireRequest& request);
 Outcome Ship(Tx& tx, const v1::ShipRequest& request);
+Outcome Cancel(Tx& tx, const v1::CancelRequest& request);
+Outcome Reallocate(Tx& tx, const v1::ReallocateRequest& request);
 Outcome Return(Tx& tx, const v1::ReturnRequest& request);
 Outcome GetReservation(Tx& tx, const v1::GetReservationRequest& request);
 
 Outcome Receive(Tx& tx, const v1::ReceiveRequest& request);
 Outcome Adjust(Tx& tx, const v1::AdjustRequest& request);
+Outcome SetAside(Tx& tx, const v1::SetAsideRequest& request);
 Outcome Count(Tx& tx, const CountWithHistory& count);
 Outcome GetStock(Tx& tx, const v1::GetStockRequest& request);
 
@@ -93,6 +106,9 @@ Outcome UpdateSkuPolicy(Tx& tx, const v1::UpdateSkuPolicyRequest& request);
 Outcome GetSkuPolicy(Tx& tx, const v1::GetSkuPolicyRequest& request);
 Outcome BlockLot(Tx& tx, const v1::BlockLotRequest& request);
 
+Outcome UpdateLot(Tx& tx, const v1::UpdateLotRequest& request);
+Outcome DeleteSku(Tx& tx, const v1::DeleteSkuRequest& request);
+Outcome DeleteWarehouse(Tx& tx, const WarehouseDeletion& deletion);
 Outcome SettleTerms(Tx& tx, const SettleTermsRequest& request);
 
 Outcome Peek(Tx& tx, PeekRequest& request);

@@ -129,7 +129,7 @@ class Checks {
     }
     return *this;
   }
-  // Confirm, Release and Ship.
+  // A step of a reservation.
   template <class Request>
   Checks& Step(const Request& request) {
     Id("reservation_id", request.reservation_id()).OptionalId("request_id", request.request_id());
@@ -138,10 +138,6 @@ class Checks {
     return Lines(request.lines(), false);
   }
 
-  bool passed() const { return fault_.empty(); }
-  std::string Fault() { return std::move(fault_); }
-
- private:
   void LotExpiry(std::string_view lot, const std::string& date) {
     if (date.empty()) return;
     absl::CivilDay day;
@@ -151,6 +147,10 @@ class Checks {
     That(!lot.empty(), "lot_expiry needs a lot");
   }
 
+  bool passed() const { return fault_.empty(); }
+  std::string Fault() { return std::move(fault_); }
+
+ private:
   std::string fault_;
   int line_ = -1;
 };
@@ -190,19 +190,37 @@ std::string Validate(const v1::AmendRequest& request) {
       .Fault();
 }
 
+std::string Validate(const v1::CancelRequest& request) {
+  Checks checks;
+  checks.Step(request).Note(request.note());
+  checks.That(!request.request_id().empty() || (request.note().empty() && !request.missing()),
+              "request_id is required with note or missing");
+  return checks.Fault();
+}
+
+std::string Validate(const v1::ReallocateRequest& request) {
+  Checks checks;
+  checks.Id("request_id", request.request_id()).Step(request);
+  checks.OptionalId("to_warehouse", request.to_warehouse()).OptionalId("to_lot", request.to_lot());
+  return checks.Fault();
+}
+
 std::string Validate(const v1::ReturnRequest& request) {
   Checks checks;
   checks.Id("reservation_id", request.reservation_id()).Id("request_id", request.request_id());
   checks.Lines(request.lines(), true).OptionalId("to_warehouse", request.to_warehouse());
   const bool known = request.disposition() != v1::ReturnRequest::DISPOSITION_UNSPECIFIED &&
                      v1::ReturnRequest::Disposition_IsValid(request.disposition());
-  return checks.That(known, "disposition must be RESTOCK or WRITE_OFF").Fault();
+  return checks.That(known, "disposition must be RESTOCK, WRITE_OFF or SET_ASIDE")
+      .Note(request.note())
+      .Fault();
 }
 
 std::string Validate(const v1::BatchRequest& request) {
   int64_t lines = 0;
   for (const v1::Operation& it : request.operations()) {
-    lines += it.freeze().lines_size() + it.confirm().lines_size() + it.release().lines_size();
+    lines += it.freeze().lines_size() + it.confirm().lines_size() + it.release().lines_size() +
+             it.ship().lines_size() + it.cancel().lines_size();
   }
   Checks checks;
   checks.That(request.operations_size() <= kMaxBatchOperations,
@@ -230,15 +248,24 @@ std::string Validate(const v1::ReceiveRequest& request) {
 
 std::string Validate(const v1::AdjustRequest& request) {
   Checks checks;
-  Needs needs;
+  Needs available;
+  Needs set_aside;
   checks.Id("request_id", request.request_id()).Note(request.note());
   checks.EachLine(request.lines(), true, [&](const v1::AdjustLine& line) {
     checks.That(line.delta() != 0, "delta is 0").Range("delta", line.delta(), -kMaxQuantity);
-    needs.push_back({line.sku(), line.warehouse(), line.lot(), line.delta()});
+    (line.set_aside() ? set_aside : available)
+        .push_back({line.sku(), line.warehouse(), line.lot(), line.delta()});
   });
   if (!checks.passed()) return checks.Fault();
-  Merge(needs);
-  return checks.Sums(needs).Fault();
+  Merge(available);
+  Merge(set_aside);
+  return checks.Sums(available).Sums(set_aside).Fault();
+}
+
+std::string Validate(const v1::SetAsideRequest& request) {
+  Checks checks;
+  checks.Id("request_id", request.request_id()).Note(request.note());
+  return checks.Lines(request.lines(), true).Fault();
 }
 
 std::string Validate(const v1::CountRequest& request) {
@@ -277,9 +304,12 @@ std::string Validate(const v1::AdvanceTransferRequest& request) {
   checks.Id("transfer_id", request.transfer_id()).Id("request_id", request.request_id());
   checks.That(request.step() != Advance::STEP_UNSPECIFIED && Advance::Step_IsValid(request.step()),
               "step is missing or unknown");
-  checks.That(request.lines().empty() || request.step() == Advance::STEP_RECEIVE ||
+  const bool receives = request.step() == Advance::STEP_RECEIVE;
+  checks.That(request.lines().empty() || receives || request.step() == Advance::STEP_SHIP ||
                   request.step() == Advance::STEP_WRITE_OFF,
-              "lines go only with RECEIVE and WRITE_OFF");
+              "lines go only with SHIP, RECEIVE and WRITE_OFF");
+  checks.That(!request.allow_excess() || (receives && !request.lines().empty()),
+              "allow_excess goes only with RECEIVE and lines");
   return checks.Lines(request.lines(), false).Fault();
 }
 
@@ -316,6 +346,24 @@ std::string Validate(const v1::BlockLotRequest& request) {
   Checks checks;
   checks.Id("request_id", request.request_id()).Id("sku", request.sku()).Id("lot", request.lot());
   return checks.Note(request.note()).Fault();
+}
+
+std::string Validate(const v1::UpdateLotRequest& request) {
+  Checks checks;
+  checks.Id("request_id", request.request_id()).Id("sku", request.sku()).Id("lot", request.lot());
+  checks.LotExpiry(request.lot(), request.lot_expiry());
+  return checks.Fault();
+}
+
+std::string Validate(const v1::DeleteSkuRequest& request) {
+  return Checks().Id("request_id", request.request_id()).Id("sku", request.sku()).Fault();
+}
+
+std::string Validate(const v1::DeleteWarehouseRequest& request) {
+  return Checks()
+      .Id("request_id", request.request_id())
+      .Id("warehouse", request.warehouse())
+      .Fault();
 }
 
 std::string Validate(const v1::ListFlowsRequest& request) {

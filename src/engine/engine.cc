@@ -97,18 +97,21 @@ void Engine::Repair(std::span<const SettleTermsRequest> skus, LevelSums sums, in
   }
   BlockingCall call(std::move(operations));
   call.actor = actor;
+  RunSealed(call, [&](SealedTx& tables) { tables.Rebuild(ids, std::move(sums), flow_id); });
+}
+
+void Engine::RunSealed(Call& call, absl::FunctionRef<void(SealedTx&)> prepare) {
   call.open_jobs = 1;
   Round round(1, {.call = &call});
   for (Operation& operation : call.operations) round[0].operations.push_back(&operation);
-
   std::unique_ptr<SealedTx> tables = database_.tables->LockAllUnits();
-  tables->Rebuild(ids, std::move(sums), flow_id);
+  prepare(*tables);
   while (RunOnAllUnits(round, std::move(tables), context_)) {
     FinishPlanned(round);
     if (round.empty()) return monitor_.Refresh();
     tables = database_.tables->LockAllUnits();
   }
-  throw MysqlError("the repair took too long");
+  throw MysqlError("the transaction over all units took too long");
 }
 
 void Engine::SetUnits(int units) {

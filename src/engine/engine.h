@@ -30,6 +30,9 @@ class Engine : private Lanes {
   // Rebuilds the SKUs' rows from `sums`: see SealedTx::Rebuild.
   void Repair(std::span<const SettleTermsRequest> skus, LevelSums sums, int64_t flow_id,
               std::string_view actor);
+  // Runs the call on the locked tables of all units, in the transaction of `prepare` as far as it
+  // fits.
+  void RunSealed(Call& call, absl::FunctionRef<void(SealedTx&)> prepare);
   // Returns what was reported lost.
   std::vector<std::string> AcceptLoss();
 

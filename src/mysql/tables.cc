@@ -135,6 +135,16 @@ class MysqlSealedTx : public SealedTx {
     writes_ = true;
   }
 
+  std::string FindMovedSku(const std::string& warehouse, int64_t flow_id) override {
+    std::string sku;
+    *sql_ << "SELECT STRAIGHT_JOIN sku FROM flow f FORCE INDEX (PRIMARY) JOIN level l ON "
+             "l.level=f.level WHERE sku<>'' AND warehouse="
+          << warehouse << " AND flow_id>" << flow_id << " LIMIT 1"
+          << [&](Row& row) { sku = row.Text(); };
+    sql_->Run();
+    return sku;
+  }
+
   void Rebuild(std::span<const std::string> skus, LevelSums sums, int64_t flow_id) override {
     Sql& sql = *sql_;
     FlowLog log(sql);

@@ -53,13 +53,18 @@ class Api {
   // operations.cc
   template <class Given>
   void AddOperation(const OperationKind<Given>& kind);
+  // For a write whose rule needs more than the request.
+  template <class Given, class Wrapped>
+  void AddWrapped(void (Api::*handle)(Exchange&));
   void AddOperations();
+  void SetOperation(Exchange& exchange, Request request);
   void Submit(Exchange& exchange, Request request);
   void ReplyWithOutcome(Exchange& exchange);
   void AlertIfDamaged(const v1::Refusal& refusal);
   void HandleBatch(Exchange& exchange);
   void ReplyToBatch(Exchange& exchange);
   void HandleCount(Exchange& exchange);
+  void HandleDeleteWarehouse(Exchange& exchange);
 
   // get_stock.cc
   void HandleGetStock(Exchange& exchange);

@@ -49,8 +49,11 @@ Operation OperationOf(const v1::Operation& given, Arena* arena) {
   if (given.has_freeze()) return Checked(given.freeze(), arena);
   if (given.has_confirm()) return Checked(given.confirm(), arena);
   if (given.has_release()) return Checked(given.release(), arena);
-  return {.outcome = MakeRefusal(arena, v1::REASON_INVALID_REQUEST,
-                                 "the operation is not a freeze, a confirm or a release")};
+  if (given.has_ship()) return Checked(given.ship(), arena);
+  if (given.has_cancel()) return Checked(given.cancel(), arena);
+  return {.outcome =
+              MakeRefusal(arena, v1::REASON_INVALID_REQUEST,
+                          "the operation is not a freeze, confirm, release, ship or cancel")};
 }
 
 // Results may share a reservation, so each gets a copy of its own.
@@ -84,10 +87,14 @@ void Api::AlertIfDamaged(const v1::Refusal& refusal) {
   engine_.signals().alerts.Raise(refusal.message(), refusal.message(), std::chrono::minutes(5));
 }
 
-void Api::Submit(Exchange& exchange, Request request) {
+void Api::SetOperation(Exchange& exchange, Request request) {
   exchange.only_operation.request = request;
   exchange.operations = {&exchange.only_operation, 1};
   if (!exchange.on_done) exchange.on_done = [this](Exchange& done) { ReplyWithOutcome(done); };
+}
+
+void Api::Submit(Exchange& exchange, Request request) {
+  SetOperation(exchange, request);
   engine_.Submit(exchange);
 }
 
@@ -147,6 +154,30 @@ void Api::HandleCount(Exchange& exchange) {
   });
 }
 
+// The search takes no lock. Under the lock, it is enough that nothing has moved there since.
+void Api::HandleDeleteWarehouse(Exchange& exchange) {
+  auto* deletion = Arena::Create<WarehouseDeletion>(exchange.arena);
+  deletion->request = static_cast<const v1::DeleteWarehouseRequest*>(exchange.request);
+  queries_.Run(exchange, [this, &exchange, deletion] {
+    const std::string& warehouse = deletion->request->warehouse();
+    database_.flush->All();
+    const Reports::StockFound found = reports_.FindStock(warehouse, exchange.deadline);
+    deletion->stocked_sku = found.sku;
+    SetOperation(exchange, &std::as_const(*deletion));
+    if (!found.sku.empty()) return engine_.Submit(exchange);
+    engine_.RunSealed(exchange, [&](SealedTx& tables) {
+      deletion->stocked_sku = tables.FindMovedSku(warehouse, found.flow_id);
+    });
+  });
+}
+
+template <class Given, class Wrapped>
+void Api::AddWrapped(void (Api::*handle)(Exchange&)) {
+  Handler& handler = Add<Given>(RoleOf(std::get<OperationKind<const Wrapped>>(kOperations).sender));
+  handler.queue = Handler::Queue::kWrites;
+  handler.unary = std::bind_front(handle, this);
+}
+
 template <class Given>
 void Api::AddOperation(const OperationKind<Given>& kind) {
   // The daemon's own requests are no messages.
@@ -164,11 +195,8 @@ void Api::AddOperations() {
   std::apply([this](const auto&... kind) { (AddOperation(kind), ...); }, kOperations);
   Add<v1::GetStockRequest>(kReadRole).unary = [this](Exchange& it) { HandleGetStock(it); };
 
-  Handler& count = Add<v1::CountRequest>(
-      RoleOf(std::get<OperationKind<const CountWithHistory>>(kOperations).sender));
-  count.queue = Handler::Queue::kWrites;
-  count.unary = [this](Exchange& it) { HandleCount(it); };
-
+  AddWrapped<v1::CountRequest, CountWithHistory>(&Api::HandleCount);
+  AddWrapped<v1::DeleteWarehouseRequest, WarehouseDeletion>(&Api::HandleDeleteWarehouse);
   Handler& batch = Add<v1::BatchRequest>(kOrdersRole);
   batch.queue = Handler::Queue::kWrites;
   batch.unary = [this](Exchange& it) { HandleBatch(it); };

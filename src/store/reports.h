@@ -66,6 +66,12 @@ class Reports {
   // The tables must hold every flow up to `as_of`. Empty if later flows have been archived.
   virtual std::optional<TextMap<PastLevel>> ReadPast(const v1::CountRequest& request,
                                                      Time as_of) = 0;
+
+  struct StockFound {
+    std::string sku;      // One with any quantity but `sold`; empty if there is none.
+    int64_t flow_id = 0;  // It has seen what the flows up to this one did.
+  };
+  virtual StockFound FindStock(const std::string& warehouse, Steady::time_point deadline) = 0;
 };
 
 }  // namespace inventoryd

@@ -48,6 +48,8 @@ class SealedTx : public SealedRead {
 
   // These need all units.
   virtual void SetUnits(int units) = 0;
+  // One that has had a flow in the warehouse after `flow_id`; empty if there is none.
+  virtual std::string FindMovedSku(const std::string& warehouse, int64_t flow_id) = 0;
   // Sets the SKUs' rows to `sums`, which cover the flows up to `flow_id`, plus all later flows.
   virtual void Rebuild(std::span<const std::string> skus, LevelSums sums, int64_t flow_id) = 0;
 };

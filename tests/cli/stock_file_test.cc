@@ -9,6 +9,7 @@
 #include "cli/failure.h"
 #include "cli/output/text.h"
 #include "cli/stock_file/records.h"
+#include "util/unicode.h"
 
 namespace inventoryd::cli {
 namespace {

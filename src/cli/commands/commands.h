@@ -41,6 +41,7 @@ struct WriteOptions {
   bool no_split = false;
   bool confirm = false;
   bool retake = false;
+  bool allow_similar = false;
   std::string lot_expiry;
   std::string from;
   std::string to;

@@ -33,7 +33,7 @@ struct Snapshot {
 
 int64_t FigureOf(const api::Quantities& has, Figure figure) {
   return has.available() + has.frozen() - has.shortfall() +
-         (figure == Figure::kOnHand ? has.unshipped() : 0);
+         (figure == Figure::kOnHand ? has.unshipped() + has.set_aside() : 0);
 }
 
 auto SortKey(const ExportedLevel& exported) {

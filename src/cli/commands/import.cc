@@ -201,6 +201,7 @@ api::CountRequest CountSettings(const ImportOptions& options, Time as_of, bool d
   const std::string name = Printable(std::filesystem::path(options.path).filename().string());
   settings.set_note(options.note.empty() ? fmt::format("import {}", Clip(name, 60)) : options.note);
   settings.set_create_missing(true);
+  settings.set_allow_similar(options.allow_similar);
   settings.set_dry_run(dry_run);
   // A real request is all or nothing, so that one that fails can be sent again under its id.
   settings.set_allow_partial(dry_run);

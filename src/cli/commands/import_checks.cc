@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "cli/output/text.h"
+#include "util/unicode.h"
 
 namespace inventoryd::cli {
 namespace {

@@ -44,8 +44,9 @@ void AddStockRows(Table& table, const api::Stock& stock) {
   const auto add = [&](const std::string& warehouse, const std::string& lot,
                        const std::string& expiry, const api::Quantities& has) {
     std::vector<std::string> cells = {stock.sku(), warehouse, lot, expiry};
-    for (const int64_t figure : {has.available(), has.frozen(), has.sold(), has.sellable(),
-                                 has.incoming(), has.unshipped(), has.shortfall()}) {
+    for (const int64_t figure :
+         {has.available(), has.frozen(), has.sold(), has.sellable(), has.incoming(),
+          has.unshipped(), has.shortfall(), has.set_aside()}) {
       cells.push_back(std::to_string(figure));
     }
     table.Add(std::move(cells));
@@ -80,7 +81,8 @@ std::string DescribeDelta(const api::Quantities& delta) {
   for (const auto& [name, change] :
        {std::pair("available", delta.available()), std::pair("frozen", delta.frozen()),
         std::pair("sold", delta.sold()), std::pair("incoming", delta.incoming()),
-        std::pair("unshipped", delta.unshipped()), std::pair("shortfall", delta.shortfall())}) {
+        std::pair("unshipped", delta.unshipped()), std::pair("shortfall", delta.shortfall()),
+        std::pair("set aside", delta.set_aside())}) {
     if (change != 0) text += fmt::format("{}{} {:+}", text.empty() ? "" : ", ", name, change);
   }
   return text;
@@ -197,7 +199,8 @@ ExitCode ShowStock(const SessionOptions& connection, const StockOptions& options
                                Table::Number("SELLABLE"),
                                Table::Number("INCOMING"),
                                Table::Number("UNSHIPPED"),
-                               Table::Number("SHORTFALL")},
+                               Table::Number("SHORTFALL"),
+                               Table::Number("SET ASIDE")},
                               AddStockRows);
   if (!options.skus.empty()) return ShowNamedStock(session, options, listing);
 

@@ -178,6 +178,7 @@ ExitCode Release(const SessionOptions& connection, const WriteOptions& options) 
 
 ExitCode Receive(const SessionOptions& connection, const WriteOptions& options) {
   api::ReceiveRequest request;
+  request.set_allow_similar(options.allow_similar);
   request.set_request_id(RequestId(options));
   for (const api::Line& line : ParseLines(options.goods)) {
     api::ReceiveLine& received = *request.add_lines();

@@ -13,6 +13,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/output/text.h"
+#include "util/unicode.h"
 
 namespace inventoryd::cli {
 namespace {

@@ -37,10 +37,6 @@ bool AnyCharacter(std::string_view text, Predicate matches) {
   return false;
 }
 
-bool IsAscii(std::string_view text) {
-  return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
-}
-
 bool IsControl(int32_t code) { return (code >= 0 && code < 0x20) || (code >= 0x7F && code < 0xA0); }
 
 bool IsLineBreak(int32_t code) { return code == 0x2028 || code == 0x2029; }
@@ -54,15 +50,6 @@ bool IsBlank(int32_t code) {
   if (code < 0x80) return code == ' ' || (code >= '\t' && code <= '\r');
   return utf8proc_category(code) == UTF8PROC_CATEGORY_ZS || IsLineBreak(code) ||
          ChangesDirection(code) || code == 0x200B || code == 0xFEFF;
-}
-
-std::string Normalize(std::string_view text, int options) {
-  utf8proc_uint8_t* result = nullptr;
-  const auto size =
-      utf8proc_map(Bytes(text), std::ssize(text), &result,
-                   static_cast<utf8proc_option_t>(options | UTF8PROC_STABLE | UTF8PROC_COMPOSE));
-  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(result, std::free);
-  return size < 0 ? std::string(text) : std::string(result, result + size);
 }
 
 size_t Columns(Character character) { return utf8proc_charwidth(character.code); }
@@ -89,19 +76,6 @@ std::string_view Trim(std::string_view text) {
     at += next.size;
   }
   return text.substr(begin, end - begin);
-}
-
-std::string Compose(std::string_view text) {
-  return IsAscii(text) ? std::string(text) : Normalize(text, 0);
-}
-
-std::string Fold(std::string_view text) {
-  if (!IsAscii(text)) return Normalize(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
-  std::string folded(text);
-  for (char& c : folded) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return folded;
 }
 
 std::string Printable(std::string_view text) {

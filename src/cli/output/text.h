@@ -18,12 +18,6 @@ bool HasControl(std::string_view text);
 // Without white space and invisible marks at either end.
 std::string_view Trim(std::string_view text);
 
-// With accents joined to their letters (NFC).
-std::string Compose(std::string_view text);
-
-// Equal for texts that differ only in letter case, character width or invisible marks.
-std::string Fold(std::string_view text);
-
 // With escapes for all that could move the cursor, change colours or reorder the line.
 std::string Printable(std::string_view text);
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/output/text.h"
+#include "util/unicode.h"
 
 namespace inventoryd::cli {
 namespace {

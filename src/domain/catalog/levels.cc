@@ -1,5 +1,7 @@
 #include "domain/catalog/levels.h"
 
+#include "domain/catalog/look_alikes.h"
+
 namespace inventoryd {
 namespace {
 
@@ -43,13 +45,20 @@ void Enlist(const Shelf& shelf, std::string_view lot) {
 
 }  // namespace
 
+const stored::Sku* GetSku(Tx& tx, std::string_view id) {
+  const auto* sku = tx.Get<stored::Sku>(SkuKey(id));
+  return sku != nullptr && !sku->deleted() ? sku : nullptr;
+}
+
 v1::Refusal* RefuseUnknownSku(Tx& tx, std::string_view sku) {
-  return Refuse(tx, v1::REASON_UNKNOWN_SKU, "{} was never received", sku);
+  const bool deleted = tx.Get(SkuKey(sku)) != nullptr;
+  return Refuse(tx, v1::REASON_UNKNOWN_SKU, "{} was {}", sku,
+                deleted ? "deleted" : "never received");
 }
 
 Shelf ShelfOf(Tx& tx, std::string_view sku, std::string_view warehouse) {
   const stored::Warehouses& warehouses = GetWarehouses(tx);
-  return {tx, sku, warehouses, FindWarehouse(warehouses, warehouse)};
+  return {tx, sku, warehouses, NumberOf(warehouses, warehouse)};
 }
 
 void ListLevel(const Shelf& shelf, std::string_view lot) {
@@ -61,6 +70,7 @@ void ListLevel(const Shelf& shelf, std::string_view lot) {
       shelf.Insert(PlaceOf("", ""));
     }
     Join(shelf, kLotted);
+    if (!Exists(GetLot(tx, shelf.sku(), lot))) NoteNewLot(tx, shelf.sku(), lot);
     if (!Contains(GetLot(tx, shelf.sku(), lot).warehouses(), shelf.number())) {
       auto& label = tx.Edit<stored::Lot>(LotKey(shelf.sku(), lot));
       SetMember(*label.mutable_warehouses(), shelf.number(), true);
@@ -72,11 +82,16 @@ void ListLevel(const Shelf& shelf, std::string_view lot) {
 }
 
 v1::Refusal* AddLevel(Tx& tx, std::string_view sku, std::string_view warehouse,
-                      std::string_view lot, std::string_view lot_expiry) {
+                      std::string_view lot, std::string_view lot_expiry, bool allow_similar) {
+  if (!allow_similar) {
+    if (v1::Refusal* refusal = RefuseSimilarWarehouse(tx, warehouse)) return refusal;
+    if (v1::Refusal* refusal = RefuseSimilarLot(tx, sku, lot)) return refusal;
+  }
   const stored::Lot& label = GetLot(tx, sku, lot);
   const bool gets_date = !lot_expiry.empty() && label.expiry().empty();
   if (!lot_expiry.empty() && !gets_date && lot_expiry != label.expiry()) {
-    return Refuse(tx, v1::REASON_INVALID_REQUEST, "lot {} of {} expires on {}, not {}", lot, sku,
+    return Refuse(tx, v1::REASON_INVALID_REQUEST,
+                  "lot {} of {} expires on {}, not {}; UpdateLot corrects a date", lot, sku,
                   label.expiry(), lot_expiry);
   }
   // Even for a known level: in a first pass, the warehouse list may not be loaded yet.
@@ -90,9 +105,11 @@ v1::Refusal* AddLevel(Tx& tx, std::string_view sku, std::string_view warehouse,
   if (gets_date) {
     auto& dated = tx.Edit<stored::Lot>(LotKey(sku, lot));
     *dated.mutable_expiry() = lot_expiry;
-    if (!dated.warehouses().empty()) Unsettle(tx, sku, dated.warehouses());
+    if (Exists(dated)) Unsettle(tx, sku, dated.warehouses());
   }
   if (is_new) Enlist(shelf, lot);
+  if (const auto* record = tx.Get<stored::Sku>(SkuKey(sku)); record != nullptr && record->deleted())
+    tx.Edit<stored::Sku>(SkuKey(sku)).set_deleted(false);
   return nullptr;
 }
 
@@ -134,7 +151,8 @@ void FollowLevels(Tx& tx) {
 
     const auto [sku, warehouse, lot] = PartsOf(level.key);
     if (unlisted || freed > 0) {
-      if (AddWarehouse(tx, warehouse) != nullptr) continue;
+      if (NumberOf(GetWarehouses(tx), warehouse) < 0 && AddWarehouse(tx, warehouse) != nullptr)
+        continue;
       const Shelf shelf = ShelfOf(tx, sku, warehouse);
       if (unlisted) Enlist(shelf, lot);
       if (freed > 0) Join(shelf, kStocked);

@@ -6,15 +6,18 @@
 
 namespace inventoryd {
 
+// Null if it was never received, or is deleted.
+const stored::Sku* GetSku(Tx& tx, std::string_view id);
 v1::Refusal* RefuseUnknownSku(Tx& tx, std::string_view sku);
 
-// The warehouse must exist.
+// The warehouse must exist, or have existed.
 Shelf ShelfOf(Tx& tx, std::string_view sku, std::string_view warehouse);
 
 // Creates what is missing of the SKU, the warehouse, the lot and the level. Changes nothing if it
 // refuses.
 v1::Refusal* AddLevel(Tx& tx, std::string_view sku, std::string_view warehouse,
-                      std::string_view lot, std::string_view lot_expiry = {});
+                      std::string_view lot, std::string_view lot_expiry = {},
+                      bool allow_similar = false);
 
 // Only puts it on its shelf's list and gives it a standing.
 void ListLevel(const Shelf& shelf, std::string_view lot);

@@ -1,10 +1,11 @@
-// Settings: warehouses, SKU policies and blocked lots.
+// Settings: warehouses, SKU policies and lots.
 #include <fmt/ranges.h>
 #include <google/protobuf/util/field_mask_util.h>
 
 #include <set>
 
 #include "domain/catalog/levels.h"
+#include "domain/catalog/look_alikes.h"
 #include "domain/repeats.h"
 #include "domain/rules.h"
 
@@ -31,7 +32,8 @@ std::string ApplyMask(const Message& from, FieldMask mask, Message& to) {
 
 Fingerprint& AddSettings(Fingerprint& content, const v1::Warehouse& it) {
   content.Add(it.warehouse()).Add(it.kind()).Add(it.priority()).Add(it.buffer());
-  return content.Add(Length(it.max_feed_age()).count());
+  content.Add(Length(it.max_feed_age()).count());
+  return it.closed() ? content.Add("closed") : content;
 }
 
 Fingerprint& AddSettings(Fingerprint& content, const v1::SkuPolicy& it) {
@@ -53,19 +55,33 @@ v1::SkuPolicy* PolicyOf(Tx& tx, const std::string& id, const stored::Sku& sku) {
   return policy;
 }
 
+v1::Refusal* ChangeLot(Tx& tx, std::string_view sku, std::string_view id,
+                       absl::FunctionRef<void(stored::Lot&)> change) {
+  const bool found = Exists(GetLot(tx, sku, id));
+  // A deleted SKU's goods may still be with buyers, and come back.
+  if (tx.Get(SkuKey(sku)) == nullptr) return RefuseUnknownSku(tx, sku);
+  if (!found) return Refuse(tx, v1::REASON_UNKNOWN_LOT, "{} has no lot {}", sku, id);
+  auto& lot = tx.Edit<stored::Lot>(LotKey(sku, id));
+  change(lot);
+  Unsettle(tx, sku, lot.warehouses());
+  return nullptr;
+}
+
 }  // namespace
 
 Outcome UpdateWarehouse(Tx& tx, const v1::UpdateWarehouseRequest& request) {
   const std::string& id = request.warehouse().warehouse();
   const auto current = [&] {
     const stored::Warehouses& warehouses = GetWarehouses(tx);
-    return tx.Copy(SiteAt(warehouses, FindWarehouse(warehouses, id)).settings());
+    return tx.Copy(SiteAt(warehouses, NumberOf(warehouses, id)).settings());
   };
   if (auto repeat =
           AnswerRepeat(tx, ReceiptKey("UpdateWarehouse", "", request.request_id()),
                        UpdateContent(request.warehouse(), request.update_mask(), id), current())) {
     return *repeat;
   }
+  if (auto* refusal = request.allow_similar() ? nullptr : RefuseSimilarWarehouse(tx, id))
+    return refusal;
   if (v1::Refusal* refusal = AddWarehouse(tx, id)) return refusal;
   v1::Warehouse& warehouse = *current();
   ApplyMask(request.warehouse(), request.update_mask(), warehouse);
@@ -83,16 +99,17 @@ Outcome UpdateWarehouse(Tx& tx, const v1::UpdateWarehouseRequest& request) {
   }
   SetWarehouse(tx, warehouse);
   tx.Refer(request.request_id(),
-           fmt::format("kind={} priority={} buffer={} max_feed_age={}s",
+           fmt::format("kind={} priority={} buffer={} max_feed_age={}s{}",
                        v1::Warehouse::Kind_Name(warehouse.kind()), warehouse.priority(),
-                       warehouse.buffer(), warehouse.max_feed_age().seconds()));
+                       warehouse.buffer(), warehouse.max_feed_age().seconds(),
+                       warehouse.closed() ? " closed" : ""));
   tx.Mark(stored::FLOW_KIND_WAREHOUSE, LevelKey("", id, ""));
   return {&warehouse, false};
 }
 
 Outcome UpdateSkuPolicy(Tx& tx, const v1::UpdateSkuPolicyRequest& request) {
   const std::string& id = request.policy().sku();
-  const auto* current = tx.Get<stored::Sku>(SkuKey(id));
+  const auto* current = GetSku(tx, id);
   if (auto repeat = AnswerRepeat(tx, ReceiptKey("UpdateSkuPolicy", "", request.request_id()),
                                  UpdateContent(request.policy(), request.update_mask(), id),
                                  current != nullptr ? PolicyOf(tx, id, *current) : nullptr)) {
@@ -116,7 +133,7 @@ Outcome UpdateSkuPolicy(Tx& tx, const v1::UpdateSkuPolicyRequest& request) {
 }
 
 Outcome GetSkuPolicy(Tx& tx, const v1::GetSkuPolicyRequest& request) {
-  const auto* sku = tx.Get<stored::Sku>(SkuKey(request.sku()));
+  const auto* sku = GetSku(tx, request.sku());
   if (sku == nullptr) return RefuseUnknownSku(tx, request.sku());
   return {PolicyOf(tx, request.sku(), *sku), false};
 }
@@ -126,18 +143,24 @@ Outcome BlockLot(Tx& tx, const v1::BlockLotRequest& request) {
   content.Add(request.sku()).Add(request.lot()).Add(request.unblock()).Add(request.note());
   const Key receipt = ReceiptKey("BlockLot", "", request.request_id());
   if (auto repeat = AnswerRepeat(tx, receipt, content, nullptr)) return *repeat;
-  const Key key = LotKey(request.sku(), request.lot());
-  const bool found = tx.Get(key) != nullptr;
-  if (tx.Get(SkuKey(request.sku())) == nullptr) return RefuseUnknownSku(tx, request.sku());
-  if (!found) {
-    return Refuse(tx, v1::REASON_UNKNOWN_LOT, "{} has no lot {}", request.sku(), request.lot());
-  }
-  auto& lot = tx.Edit<stored::Lot>(key);
-  lot.set_blocked(!request.unblock());
-  Unsettle(tx, request.sku(), lot.warehouses());
+  const auto block = [&](stored::Lot& lot) { lot.set_blocked(!request.unblock()); };
+  if (v1::Refusal* refusal = ChangeLot(tx, request.sku(), request.lot(), block)) return refusal;
   tx.Refer(request.request_id(), request.note());
   tx.Mark(request.unblock() ? stored::FLOW_KIND_UNBLOCK : stored::FLOW_KIND_BLOCK,
           LevelKey(request.sku(), "", request.lot()));
+  return {};
+}
+
+Outcome UpdateLot(Tx& tx, const v1::UpdateLotRequest& request) {
+  Fingerprint content;
+  content.Add(request.sku()).Add(request.lot()).Add(request.lot_expiry());
+  const Key receipt = ReceiptKey("UpdateLot", "", request.request_id());
+  if (auto repeat = AnswerRepeat(tx, receipt, content, nullptr)) return *repeat;
+  tx.Refer(request.request_id(), fmt::format("lot_expiry={} was={}", request.lot_expiry(),
+                                             GetLot(tx, request.sku(), request.lot()).expiry()));
+  const auto date = [&](stored::Lot& lot) { lot.set_expiry(request.lot_expiry()); };
+  if (v1::Refusal* refusal = ChangeLot(tx, request.sku(), request.lot(), date)) return refusal;
+  tx.Mark(stored::FLOW_KIND_LOT, LevelKey(request.sku(), "", request.lot()));
   return {};
 }
 

@@ -57,7 +57,7 @@ v1::Refusal* RefuseIfBlocked(Tx& tx, std::string_view sku, std::string_view lot)
 SaleTerms TermsOf(const Shelf& shelf, const stored::Lot& lot, const Key& level) {
   const v1::Warehouse& warehouse = shelf.settings();
   const Moment& now = shelf.tx().now();
-  SaleTerms terms{.sellable = !lot.blocked() && !IsExpired(lot, now),
+  SaleTerms terms{.sellable = !warehouse.closed() && !lot.blocked() && !IsExpired(lot, now),
                   .only_if_named = warehouse.kind() == v1::Warehouse::KIND_CONSOLIDATION};
   if (warehouse.kind() != v1::Warehouse::KIND_SUPPLIER) return terms;
   terms.buffer = warehouse.buffer();

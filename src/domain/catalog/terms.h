@@ -10,6 +10,7 @@ namespace inventoryd {
 
 // A blank one for no lot, and for one that does not exist.
 const stored::Lot& GetLot(Tx& tx, std::string_view sku, std::string_view lot);
+inline bool Exists(const stored::Lot& lot) { return !lot.warehouses().empty(); }
 bool IsExpired(const stored::Lot& lot, const Moment& now);
 // Null unless the lot is blocked.
 v1::Refusal* RefuseIfBlocked(Tx& tx, std::string_view sku, std::string_view lot);

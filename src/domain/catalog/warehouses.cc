@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "domain/catalog/look_alikes.h"
+
 namespace inventoryd {
 namespace {
 
@@ -37,7 +39,22 @@ void NumberRanks(stored::Warehouses& list) {
 }
 
 auto WhatItMaySell(const v1::Warehouse& it) {
-  return std::tuple(it.kind(), it.buffer(), Length(it.max_feed_age()));
+  return std::tuple(it.kind(), it.buffer(), Length(it.max_feed_age()), it.closed());
+}
+
+v1::Warehouse DefaultSettings(std::string_view id) {
+  v1::Warehouse settings;
+  *settings.mutable_warehouse() = id;
+  settings.set_kind(v1::Warehouse::KIND_DOMESTIC);
+  return settings;
+}
+
+void SetDeleted(Tx& tx, std::string_view id, bool deleted) {
+  v1::Warehouse settings = DefaultSettings(id);
+  settings.set_closed(deleted);
+  SetWarehouse(tx, settings);
+  auto& list = tx.Edit<stored::Warehouses>(WarehousesKey());
+  list.mutable_sites(NumberOf(list, id))->set_deleted(deleted);
 }
 
 }  // namespace
@@ -48,6 +65,11 @@ const stored::Warehouses& GetWarehouses(Tx& tx) {
 }
 
 int FindWarehouse(const stored::Warehouses& warehouses, std::string_view id) {
+  const int number = NumberOf(warehouses, id);
+  return SiteAt(warehouses, number).deleted() ? -1 : number;
+}
+
+int NumberOf(const stored::Warehouses& warehouses, std::string_view id) {
   const auto place = std::ranges::lower_bound(warehouses.by_id(), id, {}, IdIn(warehouses));
   const bool found = place != warehouses.by_id().end() && IdIn(warehouses)(*place) == id;
   return found ? static_cast<int>(*place) : -1;
@@ -62,10 +84,19 @@ v1::Refusal* RefuseUnknownWarehouse(Tx& tx, std::string_view warehouse) {
   return Refuse(tx, v1::REASON_UNKNOWN_WAREHOUSE, "there is no warehouse {}", warehouse);
 }
 
+v1::Refusal* RefuseIfClosed(Tx& tx, std::string_view warehouse) {
+  const stored::Warehouses& warehouses = GetWarehouses(tx);
+  const stored::Site& site = SiteAt(warehouses, NumberOf(warehouses, warehouse));
+  if (!site.settings().closed()) return nullptr;
+  return Refuse(tx, v1::REASON_WAREHOUSE_CLOSED, "warehouse {} is {}, and takes no goods",
+                warehouse, site.deleted() ? "deleted" : "closed");
+}
+
 v1::Refusal* ResolveDefault(Tx& tx, const stored::Warehouses& warehouses, std::string_view& id) {
   if (!id.empty()) return nullptr;
   id = kDefaultWarehouse;
   for (const uint32_t number : warehouses.by_id()) {
+    if (SiteAt(warehouses, static_cast<int>(number)).deleted()) continue;
     if (const std::string_view other = IdIn(warehouses)(number); other != kDefaultWarehouse) {
       return Refuse(tx, v1::REASON_INVALID_REQUEST,
                     "a line must name its warehouse, since warehouse {} exists", other);
@@ -76,16 +107,19 @@ v1::Refusal* ResolveDefault(Tx& tx, const stored::Warehouses& warehouses, std::s
 
 v1::Refusal* AddWarehouse(Tx& tx, std::string_view id) {
   const stored::Warehouses& known = GetWarehouses(tx);
-  if (FindWarehouse(known, id) >= 0) return nullptr;
+  if (const int number = NumberOf(known, id); number >= 0) {
+    if (known.sites(number).deleted()) SetDeleted(tx, id, false);
+    return nullptr;
+  }
   if (known.sites_size() == kMaxWarehouses) {
     return Refuse(tx, v1::REASON_INVALID_REQUEST, "{} would pass the limit of {} warehouses", id,
                   kMaxWarehouses);
   }
   auto& list = tx.Edit<stored::Warehouses>(WarehousesKey());
   const uint32_t number = list.sites_size();
-  v1::Warehouse& settings = *list.add_sites()->mutable_settings();
-  *settings.mutable_warehouse() = id;
-  settings.set_kind(v1::Warehouse::KIND_DOMESTIC);
+  stored::Site& site = *list.add_sites();
+  *site.mutable_settings() = DefaultSettings(id);
+  site.set_likeness(StableHash(LikenessOf(id)));
   InsertInOrder(*list.mutable_by_id(), number, IdIn(list));
   InsertInOrder(*list.mutable_by_rank(), number, RankIn(list));
   NumberRanks(list);
@@ -94,7 +128,7 @@ v1::Refusal* AddWarehouse(Tx& tx, std::string_view id) {
 
 void SetWarehouse(Tx& tx, const v1::Warehouse& settings) {
   auto& list = tx.Edit<stored::Warehouses>(WarehousesKey());
-  const int number = FindWarehouse(list, settings.warehouse());
+  const int number = NumberOf(list, settings.warehouse());
   stored::Site& site = *list.mutable_sites(number);
   if (WhatItMaySell(site.settings()) != WhatItMaySell(settings)) {
     list.set_terms_version(list.terms_version() + 1);
@@ -106,8 +140,11 @@ void SetWarehouse(Tx& tx, const v1::Warehouse& settings) {
   NumberRanks(list);
 }
 
+void RemoveWarehouse(Tx& tx, std::string_view id) { SetDeleted(tx, id, true); }
+
 void IndexWarehouses(stored::Warehouses& warehouses) {
-  for (uint32_t number = 0; const stored::Site& site : warehouses.sites()) {
+  for (uint32_t number = 0; stored::Site & site : *warehouses.mutable_sites()) {
+    site.set_likeness(StableHash(LikenessOf(site.settings().warehouse())));
     warehouses.set_terms_version(std::max(warehouses.terms_version(), site.terms_version()));
     warehouses.add_by_id(number);
     warehouses.add_by_rank(number++);

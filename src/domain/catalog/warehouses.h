@@ -9,20 +9,24 @@ namespace inventoryd {
 inline constexpr std::string_view kDefaultWarehouse = "default";
 
 const stored::Warehouses& GetWarehouses(Tx& tx);
-// Its number, or -1.
+// Its number, or -1. Only the second knows a deleted one.
 int FindWarehouse(const stored::Warehouses& warehouses, std::string_view id);
+int NumberOf(const stored::Warehouses& warehouses, std::string_view id);
 // A blank one for a number that is not in the list.
 const stored::Site& SiteAt(const stored::Warehouses& warehouses, int number);
 v1::Refusal* RefuseUnknownWarehouse(Tx& tx, std::string_view warehouse);
 
+// Null unless it is closed or deleted.
+v1::Refusal* RefuseIfClosed(Tx& tx, std::string_view warehouse);
 // Gives an empty warehouse its meaning. `warehouses` must be as they were before the operation, so
 // that the order of lines does not matter.
 v1::Refusal* ResolveDefault(Tx& tx, const stored::Warehouses& warehouses, std::string_view& id);
 
 // Creates it if there is none. Changes nothing if it refuses.
 v1::Refusal* AddWarehouse(Tx& tx, std::string_view id);
-// Of one that exists.
+// These are for one that exists.
 void SetWarehouse(Tx& tx, const v1::Warehouse& settings);
+void RemoveWarehouse(Tx& tx, std::string_view id);
 
 // Works out all else from the sites' settings and versions.
 void IndexWarehouses(stored::Warehouses& warehouses);

@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t kSearchedShelves = 20'000;
 constexpr int64_t kLeastSearchedWarehouses = 8;
 constexpr int64_t kSearchSteps = 300'000;
-constexpr int kSafetyStock = Matching::kSetAside;
+constexpr int kSafetyStock = Matching::kKeptBack;
 
 using Numbers = absl::InlinedVector<int, 4>;
 using Sources = absl::InlinedVector<Source, 4>;
@@ -96,8 +96,8 @@ class Allocator {
     items_.reserve(needs.size());
     for (std::span<const Need> rest(needs); !rest.empty();) {
       const std::span<const Need> lines = NextSku(rest);
-      if (const auto* sku = tx_.Get<stored::Sku>(SkuKey(lines[0].sku))) {
-        items_.emplace_back(tx_, warehouses_, *sku, lines);
+      if (const auto* sku = GetSku(tx_, lines[0].sku)) {
+        items_.emplace_back(tx_, warehouses_, *sku, lines, terms_.replaced);
         continue;
       }
       if (unknown.empty()) unknown = lines[0].sku;
@@ -118,7 +118,7 @@ class Allocator {
     }
     AddReservation();
     for (Item& item : items_) {
-      if (item.sku().policy().safety_stock() > 0) ReadSellable(item);
+      if (item.sku().policy().safety_stock() > 0 && terms_.replaced == nullptr) ReadSellable(item);
     }
     return nullptr;
   }
@@ -132,7 +132,9 @@ class Allocator {
       const v1::Allocation& held = terms_.reservation.allocations(index);
       const int warehouse = FindWarehouse(warehouses_, held.warehouse());
       if (warehouse < 0) continue;
-      if (terms_.no_split && held.sold() > 0) SetMember(required_, warehouse, true);
+      const int64_t kept =
+          held.sold() - held.cancelled() + (terms_.reuse_frozen ? 0 : held.frozen());
+      if (terms_.no_split && kept > 0) SetMember(required_, warehouse, true);
       if (!terms_.reuse_frozen || held.frozen() == 0) continue;
 
       const auto item =
@@ -148,6 +150,12 @@ class Allocator {
         continue;
       SetMember(required_, warehouse, true);
       item->reused.push_back(source);
+    }
+    // An order that shrinks keeps its good lots.
+    for (Item& item : items_) {
+      std::ranges::stable_sort(item.reused, {}, [&](const Source& it) {
+        return Unfitness(tx_, terms_.reservation.allocations(it.reused));
+      });
     }
   }
 
@@ -267,7 +275,7 @@ class Allocator {
 
   // Asks the totals, so that a sold-out SKU need not be looked for in every store.
   bool TotalsRuleItOut() {
-    if (!listed_.empty() || tx_.scope().split()) return false;
+    if (!listed_.empty() || tx_.scope().split() || terms_.replaced != nullptr) return false;
     bool ruled_out = false;
     for (Item& item : items_) {
       if (!item.is_plain()) continue;
@@ -298,20 +306,41 @@ class Allocator {
     return filled;
   }
 
+  // The one that has most of the order, if any has a part, so that a refusal says what would do.
+  Numbers FullestWarehouse() {
+    int64_t at_most = 0;
+    for (const Item& item : items_) at_most += std::min(item.sellable, item.wanted());
+    Numbers fullest;
+    int64_t most = -1;
+    int64_t tries = Reach();
+    Lookahead ahead(tx_);
+    EachOptional([&](int warehouse) {
+      int64_t has = 0;
+      for (Item& item : items_) {
+        int64_t of_item = 0;
+        for (const Source& it : item.In(warehouse, /*choosable=*/true)) of_item += it.capacity;
+        has += std::min(of_item, item.wanted());
+      }
+      if (has > most) fullest = {warehouse};
+      most = std::max(most, has);
+      return most < at_most && --tries > 0 && ahead.GoesOn();
+    });
+    return fullest;
+  }
+
+  // How many warehouses a search looks at.
+  int64_t Reach() const {
+    return std::max(kSearchedShelves / std::ssize(items_), kLeastSearchedWarehouses);
+  }
+
   v1::Refusal* FillFromOne() {
     if (SizeOf(required_) > 1) {
       return Refuse(tx_, v1::REASON_INVALID_REQUEST,
                     "no_split is set, but the order names or holds stock of several warehouses");
     }
     if (required_.empty() && FillWithOneMore(kMaxWarehouses)) return nullptr;
-    Numbers best;
-    if (required_.empty()) {
-      EachOptional([&](int warehouse) {
-        best.push_back(warehouse);
-        return false;
-      });
-    }
-    if (FillAdding(best, /*explain=*/true)) return nullptr;
+    if (FillAdding(required_.empty() ? FullestWarehouse() : Numbers(), /*explain=*/true))
+      return nullptr;
     v1::Refusal* refusal = tx_.Copy(*RefuseLacks());
     refusal->mutable_message()->append("; no one warehouse can fill the order");
     return refusal;
@@ -320,7 +349,7 @@ class Allocator {
   bool AwaitsLoading() const { return tx_.findings().misses > misses_before_; }
 
   v1::Refusal* FillFromFewest() {
-    const int64_t reach = std::max(kSearchedShelves / std::ssize(items_), kLeastSearchedWarehouses);
+    const int64_t reach = Reach();
     misses_before_ = tx_.findings().misses;
     if (!required_.empty() && Fill(&required_)) return nullptr;
     if (!AwaitsLoading() && FillWithOneMore(reach)) return nullptr;
@@ -434,6 +463,11 @@ class Allocator {
 };
 
 }  // namespace
+
+int Unfitness(Tx& tx, const v1::Allocation& allocation) {
+  const stored::Lot& lot = GetLot(tx, allocation.sku(), allocation.lot());
+  return lot.blocked() ? 2 : IsExpired(lot, tx.now()) ? 1 : 0;
+}
 
 v1::Refusal* Allocate(Tx& tx, const Needs& needs, const AllocationTerms& terms, Picks& picks) {
   return Allocator(tx, terms, picks).Run(needs);

@@ -33,7 +33,7 @@ v1::Refusal* AmendLines(Tx& tx, ReservationEdit& edit, const Needs& needs) {
   std::set<std::string, std::less<>> known(hold.dropped_skus().begin(), hold.dropped_skus().end());
   for (const v1::Allocation& it : hold.reservation().allocations()) known.insert(it.sku());
 
-  Shares surplus = edit.Share({}, FrozenOf);
+  Shares surplus = edit.All(FrozenOf);
   for (const Pick& pick : picks) {
     if (pick.reused >= 0) surplus.taken[pick.reused] -= pick.quantity;
   }

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "domain/catalog/terms.h"
+#include "domain/stock/on_hand.h"
+
 namespace inventoryd {
 namespace {
-
-Key LevelOf(const v1::Allocation& allocation) {
-  return LevelKey(allocation.sku(), allocation.warehouse(), allocation.lot());
-}
 
 v1::Reservation::State StateOf(const v1::Reservation& reservation) {
   bool expired = false;
@@ -34,7 +33,7 @@ void DropEmpty(Repeated<v1::Allocation>& allocations) {
 
 }  // namespace
 
-ReservationEdit::ReservationEdit(Tx& tx, std::string_view reservation_id)
+ReservationEdit::ReservationEdit(Tx& tx, std::string_view reservation_id, std::string_view note)
     : tx_(tx), key_(ReservationKey(reservation_id)) {
   const auto* original = tx.Get<stored::Reservation>(key_);
   existed_ = original != nullptr;
@@ -43,7 +42,7 @@ ReservationEdit::ReservationEdit(Tx& tx, std::string_view reservation_id)
     *reservation().mutable_reservation_id() = reservation_id;
     record_->set_create_time(Micros(tx.now().time));
   }
-  tx.Refer(reservation_id);
+  tx.Refer(reservation_id, note);
 }
 
 bool ReservationEdit::Any(Quantity quantity) const {
@@ -52,12 +51,31 @@ bool ReservationEdit::Any(Quantity quantity) const {
                      [&](const v1::Allocation& allocation) { return quantity(allocation) > 0; });
 }
 
-Shares ReservationEdit::Share(const Needs& needs, Quantity quantity, bool from_last) const {
+Shares ReservationEdit::Spread(const Needs& needs, Quantity quantity, Rank rank,
+                               bool from_last) const {
+  const auto& allocations = record_->reservation().allocations();
+  const int count = allocations.size();
   Needs parts;
-  for (const v1::Allocation& it : record_->reservation().allocations()) {
+  absl::InlinedVector<int, 4> ranks;
+  for (int index = 0; const v1::Allocation& it : allocations) {
     parts.push_back({it.sku(), it.warehouse(), it.lot(), quantity(it)});
+    // Asking for a rank may read the lot.
+    const bool has_rivals = !needs.empty() && count > 1 && quantity(it) > 0;
+    ranks.push_back((has_rivals ? rank(it) : 0) * count + (from_last ? -index : index));
+    ++index;
   }
-  return ShareOut(needs, parts, from_last);
+  return ShareOut(needs, parts, ranks);
+}
+
+Shares ReservationEdit::ShareToKeep(const Needs& needs, Quantity quantity) const {
+  return Share(needs, quantity, [this](const v1::Allocation& it) {
+    return GetLot(tx_, it.sku(), it.lot()).blocked() ? 1 : 0;
+  });
+}
+
+Shares ReservationEdit::ShareToGiveUp(const Needs& needs, Quantity quantity) const {
+  return ShareFromLast(needs, quantity,
+                       [this](const v1::Allocation& it) { return -Unfitness(tx_, it); });
 }
 
 v1::Refusal* ReservationEdit::Each(const Shares& shares,
@@ -71,7 +89,7 @@ v1::Refusal* ReservationEdit::Each(const Shares& shares,
   return nullptr;
 }
 
-v1::Allocation& ReservationEdit::Take(stored::FlowKind kind, const Pick& pick) {
+v1::Allocation& ReservationEdit::Take(stored::FlowKind kind, const Pick& pick, int64_t sold) {
   v1::Allocation* allocation = nullptr;
   if (existed_) {
     if (by_level_.empty()) {
@@ -85,15 +103,24 @@ v1::Allocation& ReservationEdit::Take(stored::FlowKind kind, const Pick& pick) {
     *allocation->mutable_warehouse() = pick.warehouse;
     if (!pick.lot.empty()) *allocation->mutable_lot() = pick.lot;
   }
-  allocation->set_frozen(allocation->frozen() + pick.quantity);
-  Post(kind, *allocation, {{kFree, -pick.quantity}, {kFrozen, pick.quantity}});
+  const int64_t held = pick.quantity - sold;
+  allocation->set_frozen(allocation->frozen() + held);
+  allocation->set_sold(allocation->sold() + sold);
+  allocation->set_unshipped(allocation->unshipped() + sold);
+  Post(kind, *allocation,
+       {{kFree, -pick.quantity}, {kFrozen, held}, {kSold, sold}, {kUnshipped, sold}});
   return *allocation;
 }
 
-void ReservationEdit::GiveBack(stored::FlowKind kind, v1::Allocation& allocation,
-                               int64_t quantity) {
-  allocation.set_frozen(allocation.frozen() - quantity);
-  Post(kind, allocation, {{kFree, quantity}, {kFrozen, -quantity}});
+void ReservationEdit::Withdraw(stored::FlowKind kind, v1::Allocation& allocation, int64_t held,
+                               int64_t unshipped, bool missing) {
+  const int64_t quantity = held + unshipped;
+  const int64_t lost = missing ? quantity - AlreadyMissed(tx_, LevelOf(allocation), quantity) : 0;
+  allocation.set_frozen(allocation.frozen() - held);
+  allocation.set_unshipped(allocation.unshipped() - unshipped);
+  Post(kind, allocation,
+       {{kFree, quantity}, {kFrozen, -held}, {kSold, -unshipped}, {kUnshipped, -unshipped}});
+  if (lost > 0) Post(stored::FLOW_KIND_WRITE_OFF, allocation, {{kFree, -lost}});
 }
 
 void ReservationEdit::Sell(v1::Allocation& allocation, int64_t quantity) {
@@ -120,6 +147,13 @@ std::optional<Outcome> ReservationEdit::AnswerRepeat(std::string_view rpc,
   return inventoryd::AnswerRepeat(tx_, receipt, content, &reservation());
 }
 
+Outcome ReservationEdit::RememberReplay() {
+  tx_.Put(key_, record_);
+  Outcome outcome = Replay();
+  outcome.leaves_receipt = true;
+  return outcome;
+}
+
 v1::Refusal* ReservationEdit::RefuseUnknown() {
   return Refuse(tx_, v1::REASON_UNKNOWN_RESERVATION, "there is no {}", Describe(key_));
 }
@@ -140,23 +174,32 @@ v1::Refusal* ReservationEdit::RefuseExcess(const Shares& shares, std::string_vie
                 shares.unmet_got, shares.unmet->sku, what, shares.unmet->quantity);
 }
 
+v1::Refusal* ReservationEdit::RefuseUnclear(const Shares& shares) {
+  return Refuse(tx_, v1::REASON_INVALID_REQUEST,
+                "{} has {} on several levels: name the warehouse and lot where it is missing",
+                Describe(key_), shares.unclear->sku);
+}
+
 Key ReservationEdit::AllowanceKey(std::string_view sku, std::string_view campaign) const {
   return MakeKey(KeyKind::kAllowance, {sku, campaign, record_->reservation().buyer_id()});
 }
 
 v1::Refusal* ReservationEdit::Charge(std::string_view sku, int64_t quantity) {
   const auto* record = tx_.Get<stored::Sku>(SkuKey(sku));
-  if (record == nullptr || record->policy().buyer_limit() == 0) return nullptr;
+  if (record == nullptr || record->policy().campaign().empty()) return nullptr;
   const v1::SkuPolicy& policy = record->policy();
+  const bool limited = policy.buyer_limit() > 0;
   const std::string& buyer = reservation().buyer_id();
   if (buyer.empty()) {
+    if (!limited) return nullptr;
     return Refuse(tx_, v1::REASON_INVALID_REQUEST,
                   "buyer_id is required, since {} has a limit per buyer", sku);
   }
   // A lowered limit is a floor under the highest one: what buckets have borrowed stays valid.
   const Key key = AllowanceKey(sku, policy.campaign());
   const int64_t supply = record->highest_buyer_limit();
-  const int64_t left = tx_.UpTo(key, quantity, supply - policy.buyer_limit(), supply);
+  const int64_t left =
+      limited ? tx_.UpTo(key, quantity, supply - policy.buyer_limit(), supply) : quantity;
   if (left < quantity) {
     return Refuse(tx_, v1::REASON_BUYER_LIMIT,
                   "buyer {} may take {} more of {} in campaign {}, {} wanted", buyer, left, sku,

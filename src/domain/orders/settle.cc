@@ -32,7 +32,7 @@ Needs RetakeNeeds(ReservationEdit& edit, const Shares& lapsed, const Needs& name
 }
 
 Outcome Retake(Tx& tx, ReservationEdit& edit, const Needs& named) {
-  const Shares lapsed = edit.Share(named, ExpiredOf);
+  const Shares lapsed = edit.ShareToKeep(named, ExpiredOf);
   if (lapsed.unmet != nullptr) return edit.RefuseExcess(lapsed, "lapsed");
   const stored::Reservation& hold = edit.record();
   const Needs needs = RetakeNeeds(edit, lapsed, named);
@@ -63,7 +63,7 @@ Outcome Confirm(Tx& tx, const v1::ConfirmRequest& request) {
     return request.retake() ? Retake(tx, edit, needs) : edit.RefuseClosed();
   }
   if (edit.state() == v1::Reservation::STATE_CONFIRMED && needs.empty()) return edit.Replay();
-  const Shares shares = edit.Share(needs, FrozenOf);
+  const Shares shares = edit.ShareToKeep(needs, FrozenOf);
   if (shares.unmet != nullptr) return edit.RefuseExcess(shares, "held");
   v1::Refusal* blocked = edit.Each(shares, [&](v1::Allocation& allocation, int64_t quantity) {
     edit.Sell(allocation, quantity);
@@ -87,7 +87,7 @@ Outcome Release(Tx& tx, const v1::ReleaseRequest& request) {
   if (needs.empty() && !lapsed && edit.state() != v1::Reservation::STATE_FROZEN) {
     return edit.Replay();
   }
-  const Shares shares = edit.Share(needs, lapsed ? ExpiredOf : FrozenOf, /*from_last=*/true);
+  const Shares shares = edit.ShareToGiveUp(needs, lapsed ? ExpiredOf : FrozenOf);
   if (shares.unmet != nullptr) return edit.RefuseExcess(shares, lapsed ? "lapsed" : "held");
   edit.Each(shares, [&](v1::Allocation& allocation, int64_t quantity) {
     allocation.set_released(allocation.released() + quantity);
@@ -107,7 +107,7 @@ Outcome Expire(Tx& tx, const ExpireRequest& request) {
       ToTime(edit.reservation().expire_time()) > tx.now().time) {
     return edit.Replay();
   }
-  edit.Each(edit.Share({}, FrozenOf), [&](v1::Allocation& allocation, int64_t quantity) {
+  edit.Each(edit.All(FrozenOf), [&](v1::Allocation& allocation, int64_t quantity) {
     allocation.set_expired(allocation.expired() + quantity);
     edit.GiveBack(stored::FLOW_KIND_EXPIRE, allocation, quantity);
     return nullptr;

@@ -15,11 +15,12 @@ bool GoesOutBefore(const Source& a, const Source& b) {
 }  // namespace
 
 SkuSources::SkuSources(Tx& tx, const stored::Warehouses& warehouses, const stored::Sku& sku,
-                       std::span<const Need> lines)
+                       std::span<const Need> lines, const TextSet* avoided)
     : tx_(&tx),
       warehouses_(&warehouses),
       sku_(&sku),
       lines_(lines),
+      avoided_(avoided),
       unsettled_(UnsettledShelves(sku, warehouses, tx.now())) {
   for (const Need& need : lines) wanted_ += need.quantity;
   if (unsettled_.empty()) return;
@@ -29,6 +30,7 @@ SkuSources::SkuSources(Tx& tx, const stored::Warehouses& warehouses, const store
 
 int64_t SkuSources::ReadLevel(const Shelf& shelf, std::string_view lot, bool choosable) {
   const Key level = shelf.LevelOf(lot);
+  if (avoided_ != nullptr && avoided_->contains(level)) return 0;
   const stored::Lot& label = GetLot(*tx_, id(), lot);
   const SaleTerms terms = TermsOf(shelf, label, level);
   const int64_t capacity = terms.sellable ? tx_->UpTo(level, wanted_, terms.buffer) : 0;
@@ -84,7 +86,7 @@ std::span<const Source> SkuSources::In(int warehouse, bool choosable) {
 }
 
 void SkuSources::DropEmpty() {
-  if (tx_->scope().split() || !tx_->missing().empty()) return;
+  if (tx_->scope().split() || !tx_->missing().empty() || avoided_ != nullptr) return;
   for (const auto& [warehouse, places] : empty_places_) {
     RetireEmptyLevels(Shelf(*tx_, id(), *warehouses_, warehouse), places);
   }

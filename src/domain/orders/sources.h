@@ -25,9 +25,9 @@ struct Source {
 
 class SkuSources {
  public:
-  // `lines` are all of one SKU.
+  // `lines` are all of one SKU. The `avoided` levels, if any, count as empty.
   SkuSources(Tx& tx, const stored::Warehouses& warehouses, const stored::Sku& sku,
-             std::span<const Need> lines);
+             std::span<const Need> lines, const TextSet* avoided);
 
   std::span<const Need> lines() const { return lines_; }
   std::string_view id() const { return lines_[0].sku; }
@@ -57,6 +57,7 @@ class SkuSources {
   const stored::Warehouses* warehouses_;
   const stored::Sku* sku_;
   std::span<const Need> lines_;
+  const TextSet* avoided_;
   int64_t wanted_ = 0;
   WarehouseSet unsettled_;
   WarehouseSet widened_;

@@ -5,6 +5,7 @@
 #include "domain/catalog/levels.h"
 #include "domain/repeats.h"
 #include "domain/rules.h"
+#include "domain/stock/on_hand.h"
 
 namespace inventoryd {
 namespace {
@@ -74,9 +75,10 @@ class Counting {
       return Refuse(tx_, v1::REASON_STALE_COUNT, "{} in {} is at {}, not the expected {}",
                     line.sku(), warehouse, before, line.expected());
     }
-    const bool new_sku = tx_.Get(SkuKey(line.sku())) == nullptr;
+    const bool new_sku = GetSku(tx_, line.sku()) == nullptr;
     const int64_t last_fed = tx_.Fact(key, kFeedTime);
-    if (auto* refusal = AddLevel(tx_, line.sku(), warehouse, line.lot(), line.lot_expiry())) {
+    if (auto* refusal = AddLevel(tx_, line.sku(), warehouse, line.lot(), line.lot_expiry(),
+                                 request_.allow_similar())) {
       return refusal;
     }
     result.set_created_sku(new_sku);
@@ -84,18 +86,23 @@ class Counting {
       result.set_superseded(true);
       return nullptr;
     }
-    const int64_t delta = FigureOf(line) - (request_.has_as_of() ? Past(line, key) : before);
-    result.set_after(before + delta);
+    const int64_t delta =
+        request_.has_as_of() ? PastDifference(line, key) : FigureOf(line) - before;
     tx_.SetFact(key, kCounted, tx_.Fact(key, kCounted) + delta);
     tx_.SetFact(key, kCountTime, std::max(tx_.Fact(key, kCountTime), Micros(time_)));
     NoteFeed(ShelfOf(tx_, line.sku(), warehouse), line.lot(), std::max(last_fed, Micros(time_)));
     tx_.Post(stored::FLOW_KIND_COUNT, key, {{kFree, delta}});
+    if (delta < 0) {
+      if (line.has_on_hand()) PutBack(tx_, key, std::min(-delta, tx_.Shortfall(key)));
+      MakeUpLack(tx_, key);
+    }
+    result.set_after(Current(line, key));
     return nullptr;
   }
 
  private:
   v1::Refusal* CheckPlace(const v1::CountLine& line, std::string_view warehouse) {
-    const auto* sku = tx_.Get<stored::Sku>(SkuKey(line.sku()));
+    const auto* sku = GetSku(tx_, line.sku());
     const int number = FindWarehouse(GetWarehouses(tx_), warehouse);
     if (!request_.create_missing()) {
       if (sku == nullptr) return RefuseUnknownSku(tx_, line.sku());
@@ -112,15 +119,19 @@ class Counting {
   }
 
   int64_t Current(const v1::CountLine& line, const Key& key) {
-    const auto read = [&](Slot slot) { return tx_.Exact(key, slot); };
-    return read(kFree) + read(kFrozen) + (line.has_on_hand() ? read(kUnshipped) : 0);
+    const auto read = [&](Slot slot) { return tx_.ExactWithStaged(key, slot); };
+    return read(kFree) + read(kFrozen) +
+           (line.has_on_hand() ? read(kUnshipped) + read(kSetAside) : 0);
   }
 
   // Every count so far was true no later than this one, so its correction belongs to the past.
-  int64_t Past(const v1::CountLine& line, const Key& key) {
+  int64_t PastDifference(const v1::CountLine& line, const Key& key) {
     const auto found = past_->find(key);
     const PastLevel past = found != past_->end() ? found->second : PastLevel{};
-    return past.unsold + tx_.Fact(key, kCounted) + (line.has_on_hand() ? past.unshipped : 0);
+    const int64_t difference = FigureOf(line) - past.unsold - tx_.Fact(key, kCounted) -
+                               (line.has_on_hand() ? past.not_for_sale : 0);
+    // A loss or a find that a picker has come upon since is not booked again.
+    return difference - std::clamp(difference, -past.missed_since, past.found_since);
   }
 
   Tx& tx_;

@@ -19,12 +19,13 @@ class FlowLogger {
       if (flow.has_reference()) Begin(flow);
       LoggedFlow logged = cause_;
       logged.kind = flow.kind();
-      flow.subject().empty() ? Change(flow, logged) : Mark(flow, logged);
+      SkuTally* sku = flow.subject().empty() ? Change(flow, logged) : Mark(flow, logged);
+      if (sku != nullptr) changed_.push_back(sku);
       if (flow.kind() == stored::FLOW_KIND_UNSPECIFIED) continue;
-      log_(logged);
+      flows_.emplace_back(logged, sku);
       cause_.starts_run = false;
     }
-    AddNotices();
+    End();
   }
 
  private:
@@ -32,7 +33,16 @@ class FlowLogger {
     std::string_view id;
     Counter totals{};
     stored::Sku record;
-    std::optional<int64_t> noticed;  // Sellable stock after the last operation; none for a new SKU.
+    // As of the last operation.
+    std::optional<int64_t> noticed;  // Sellable stock; none for a new SKU.
+    bool was_low = false;
+    bool has_flow = false;  // In the running one.
+
+    int64_t sellable() const { return Sellable(totals, record.policy()); }
+    bool is_low() const {
+      const int64_t threshold = record.policy().low_stock_threshold();
+      return threshold > 0 && sellable() <= threshold;
+    }
   };
   struct LevelTally {
     Counter counter{};
@@ -42,7 +52,7 @@ class FlowLogger {
 
   // Only whole operations count: between their flows are totals that no caller could have seen.
   void Begin(const stored::EntryFlow& first) {
-    AddNotices();
+    End();
     cause_ = {.time = FromMicros(first.time() != 0 ? first.time() : entry_.time()),
               .reference = first.reference(),
               .step = first.step(),
@@ -57,11 +67,12 @@ class FlowLogger {
     if (!is_new) return sku;
     sku.id = id;
     sku.totals = books_.CounterAt(TotalsKey(id));
-    if (books_.ReadSku(id, sku.record)) sku.noticed = Sellable(sku.totals, sku.record.policy());
+    if (books_.ReadSku(id, sku.record)) sku.noticed = sku.sellable();
+    sku.was_low = sku.is_low();
     return sku;
   }
 
-  void Change(const stored::EntryFlow& flow, LoggedFlow& logged) {
+  SkuTally* Change(const stored::EntryFlow& flow, LoggedFlow& logged) {
     logged.counter = static_cast<int>(flow.counter());
     logged.subject = entry_.counters(logged.counter).key();
     LevelTally& level = levels_[logged.counter];
@@ -75,39 +86,53 @@ class FlowLogger {
     const Counter before = std::exchange(level.share, ShareOfTotals(level.counter));
     const Counter change = level.share - before;
     level.sku->totals += change;
-    changed_.push_back(level.sku);
     logged.delta = AmountsOfTotals(change);
     logged.after = AmountsOfTotals(level.share);
+    return level.sku;
   }
 
-  void Mark(const stored::EntryFlow& flow, LoggedFlow& logged) {
+  SkuTally* Mark(const stored::EntryFlow& flow, LoggedFlow& logged) {
     logged.subject = flow.subject();
     const auto [id, warehouse, lot] = PartsOf(flow.subject());
-    if (id.empty()) return;
+    if (id.empty()) return nullptr;
     if (!warehouse.empty()) logged.after = AmountsOf(books_.CounterAt(flow.subject()));
-    if (flow.kind() != stored::FLOW_KIND_POLICY) return;
-    SkuTally& sku = *changed_.emplace_back(&TallyOf(id));
+    SkuTally& sku = TallyOf(id);
+    if (flow.kind() != stored::FLOW_KIND_POLICY) return &sku;
     if (written_.empty()) {
       for (const stored::RecordWrite& it : entry_.records()) written_[it.key()] = it.value();
     }
     ParseWhole(written_[SkuKey(id)], sku.record);
+    return &sku;
   }
 
-  void AddNotices() {
-    for (SkuTally* sku : changed_) {
-      const int64_t now = Sellable(sku->totals, sku->record.policy());
-      const int64_t before = std::exchange(sku->noticed, now).value_or(now);
-      const int64_t threshold = sku->record.policy().low_stock_threshold();
-      if (before == 0 && now > 0) Notice(stored::FLOW_KIND_BACK_IN_STOCK, *sku, now);
-      if (threshold > 0 && before > threshold && now <= threshold) {
-        Notice(stored::FLOW_KIND_LOW_STOCK, *sku, now);
+  void End() {
+    for (auto& [flow, sku] : flows_) {
+      if (sku != nullptr) {
+        flow.sellable = sku->sellable();
+        sku->has_flow = true;
       }
-      if (before > 0 && now == 0) Notice(stored::FLOW_KIND_SOLD_OUT, *sku, now);
+      log_(flow);
     }
+    for (SkuTally* sku : changed_) AddNotices(*sku);
+    flows_.clear();
     changed_.clear();
   }
 
-  void Notice(stored::FlowKind kind, const SkuTally& sku, int64_t sellable) {
+  void AddNotices(SkuTally& sku) {
+    const int64_t now = sku.sellable();
+    const int64_t before = std::exchange(sku.noticed, now).value_or(now);
+    const bool is_low = sku.is_low();
+    const bool was_low = std::exchange(sku.was_low, is_low);
+    if (before == 0 && now > 0) Notice(stored::FLOW_KIND_BACK_IN_STOCK, sku);
+    if (before > 0 && is_low && !was_low) Notice(stored::FLOW_KIND_LOW_STOCK, sku);
+    if (before > 0 && now > 0 && was_low && !is_low) Notice(stored::FLOW_KIND_RESTOCKED, sku);
+    if (before > 0 && now == 0) Notice(stored::FLOW_KIND_SOLD_OUT, sku);
+    if (before != now && !sku.has_flow) Notice(stored::FLOW_KIND_SELLABLE, sku);
+    sku.has_flow = false;
+  }
+
+  void Notice(stored::FlowKind kind, SkuTally& sku) {
+    sku.has_flow = true;
     const Key subject = LevelKey(sku.id, "", "");
     log_({.kind = kind,
           .time = cause_.time,
@@ -115,7 +140,7 @@ class FlowLogger {
           .note = cause_.reference,
           .actor = cause_.actor,
           .after = AmountsOfTotals(sku.totals),
-          .sellable = sellable});
+          .sellable = sku.sellable()});
   }
 
   const stored::Entry& entry_;
@@ -124,6 +149,8 @@ class FlowLogger {
   std::vector<LevelTally> levels_;
   absl::node_hash_map<std::string_view, SkuTally, TextHash, std::equal_to<>> skus_;
   TextMap<std::string_view> written_;
+  // Of the running operation.
+  std::vector<std::pair<LoggedFlow, SkuTally*>> flows_;
   std::vector<SkuTally*> changed_;
   LoggedFlow cause_;
 };

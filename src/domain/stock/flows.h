@@ -22,7 +22,7 @@ struct LoggedFlow {
   std::string_view actor;
   Amounts delta{};
   Amounts after{};
-  int64_t sellable = 0;
+  int64_t sellable = 0;  // Its SKU's total after the operation.
 };
 
 // The whole stock as it was before the entry.
@@ -39,5 +39,12 @@ void LogFlows(const stored::Entry& entry, Books& books,
 
 // "transfer_ship"
 const std::string& FlowKindName(int kind);
+
+inline constexpr std::array kNotices{stored::FLOW_KIND_LOW_STOCK, stored::FLOW_KIND_RESTOCKED,
+                                     stored::FLOW_KIND_SOLD_OUT, stored::FLOW_KIND_BACK_IN_STOCK,
+                                     stored::FLOW_KIND_SELLABLE};
+inline bool IsNotice(std::string_view kind) {
+  return std::ranges::count(kNotices, kind, FlowKindName) > 0;
+}
 
 }  // namespace inventoryd

@@ -64,13 +64,16 @@ class StockSheet {
       const Shelf shelf(tx_, stock.sku(), warehouses_, number);
       auto places = shelf.All(sku);
       std::ranges::sort(places, {}, LotAt);
-      for (const std::string_view place : places) totals += AddLevel(shelf, LotAt(place), stock);
+      const bool shown =
+          !request_.totals_only() && !sku.deleted() && !SiteAt(warehouses_, number).deleted();
+      for (const std::string_view place : places)
+        totals += AddLevel(shelf, LotAt(place), shown ? &stock : nullptr);
       totals += RetiredTotals(shelf, sku);
     }
     return totals;
   }
 
-  Counter AddLevel(const Shelf& shelf, std::string_view lot, v1::Stock& stock) {
+  Counter AddLevel(const Shelf& shelf, std::string_view lot, v1::Stock* stock) {
     const Key key = shelf.LevelOf(lot);
     const stored::Lot& label = GetLot(tx_, shelf.sku(), lot);
     const SaleTerms terms = TermsOf(shelf, label, key);
@@ -78,9 +81,9 @@ class StockSheet {
     counter[kStanding] = terms.standing();
     const Counter share = ShareOfTotals(counter);
     // The answer of a pass that lacks keys is thrown away.
-    if (request_.totals_only() || !tx_.missing().empty()) return share;
+    if (stock == nullptr || !tx_.missing().empty()) return share;
 
-    v1::Level& level = *stock.add_levels();
+    v1::Level& level = *stock->add_levels();
     level.set_warehouse(shelf.settings().warehouse());
     if (!lot.empty()) *level.mutable_lot() = lot;
     if (!label.expiry().empty()) level.set_lot_expiry(label.expiry());

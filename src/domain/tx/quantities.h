@@ -29,6 +29,7 @@ enum Slot : uint8_t {
   kSold,
   kUnshipped,
   kIncoming,
+  kSetAside,
   kSlotCount,
 
   // Totals have these in place of facts.
@@ -36,6 +37,9 @@ enum Slot : uint8_t {
   kOffered = kFeedTime,  // What the levels offer, before safety stock.
   kListed = kCountTime,  // How many levels there are.
   kInexact = kCounted,   // Above zero, only the levels tell what is available, short or offered.
+
+  // And an allowance this. Set on loading: `free` of the bucket that has the supply.
+  kKeeper = kStanding,
 };
 using Counter = std::array<int64_t, kSlotCount>;
 inline constexpr std::array kFacts{kStanding, kFeedTime, kCountTime, kCounted};
@@ -72,6 +76,7 @@ inline constexpr std::array kQuantities{
     INVENTORYD_QUANTITY(sold, kSold, kWhole, 1),
     INVENTORYD_QUANTITY(incoming, kIncoming, kWhole, 1),
     INVENTORYD_QUANTITY(unshipped, kUnshipped, kWhole, 0),
+    INVENTORYD_QUANTITY(set_aside, kSetAside, kWhole, 1),
 };
 #undef INVENTORYD_QUANTITY
 

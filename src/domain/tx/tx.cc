@@ -119,7 +119,12 @@ int64_t Tx::Above(CounterUse& use, Slot slot, int64_t empty_at, int64_t wanted) 
 int64_t Tx::UpTo(const Key& key, int64_t wanted, int64_t floor, int64_t supply) {
   CounterUse& use = UseCounter(key);
   use.supply = supply;
-  if (supply != 0 && UnitOf(key, scope_.units) == scope_.unit) floor -= supply;
+  if (supply != 0 && UnitOf(key, scope_.units) == scope_.unit) {
+    floor -= supply;
+  } else if (supply != 0) {
+    // While there was no limit, the keeper may have given more than the supply.
+    floor += std::max<int64_t>(-use.seen.value[kKeeper] - supply, 0);
+  }
   return Above(use, kFree, floor + use.seen.value[kOthers] - use.delta[kFree], wanted);
 }
 
@@ -133,6 +138,18 @@ int64_t Tx::Exact(const Key& key, Slot slot) {
   CounterUse& use = UseCounter(key);
   Pin(use, slot);
   return use.Before(slot);
+}
+
+int64_t Tx::ExactWithStaged(const Key& key, Slot slot) {
+  return Exact(key, slot) + UseCounter(key).staged[slot];
+}
+
+int64_t Tx::Shortfall(const Key& level) {
+  CounterUse& use = UseCounter(level);
+  const int64_t empty_at = use.seen.value[kOthers] - use.delta[kFree] - use.staged[kFree];
+  if (use.seen.value[kFree] < empty_at) return std::max<int64_t>(-ExactWithStaged(level, kFree), 0);
+  use.low[kFree] = std::max(use.low[kFree], empty_at);
+  return 0;
 }
 
 int64_t Tx::Fact(CounterUse& level, Slot fact) {

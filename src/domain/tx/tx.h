@@ -99,6 +99,9 @@ class Tx {
   // The same of what a SKU offers.
   int64_t OfferedUpTo(const Key& totals, int64_t wanted, int64_t floor);
   int64_t Exact(const Key& key, Slot slot);
+  // These two count the staged change. A bucket alone can tell that there is no shortfall.
+  int64_t ExactWithStaged(const Key& key, Slot slot);
+  int64_t Shortfall(const Key& level);
   int64_t Fact(const Key& level, Slot fact) { return Fact(UseCounter(level), fact); }
   static int64_t Fact(CounterUse& level, Slot fact);
   // Unguarded: nothing that is written may depend on it.

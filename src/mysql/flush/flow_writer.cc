@@ -7,8 +7,10 @@ constexpr size_t kLevelCell = 3;
 constexpr size_t kAmountsCell = kFlowColumns.size() - 1;
 constexpr auto kRunColumns =
     std::to_array<Column>({{"reference_crc", Column::kFixed}, {"first_flow", Column::kFixed}});
-constexpr auto kCountColumns = std::to_array<Column>(
-    {{"level", Column::kFixed}, {"flow_id", Column::kFixed}, {"difference", Column::kFixed}});
+constexpr auto kCountColumns = std::to_array<Column>({{"level", Column::kFixed},
+                                                      {"flow_id", Column::kFixed},
+                                                      {"kind", Column::kFixed},
+                                                      {"difference", Column::kFixed}});
 
 }  // namespace
 
@@ -17,18 +19,20 @@ FlowWriter::FlowWriter()
       runs_("flow_run", kRunColumns),
       counts_("level_count", kCountColumns) {}
 
-void FlowWriter::Reserve(size_t flows) {
-  rows_.Reserve(flows + flows / 8);
-}  // Notices come on top.
+// Notices come on top.
+void FlowWriter::Reserve(size_t flows) { rows_.Reserve(flows + flows / 8); }
 
 void FlowWriter::Add(int64_t flow_id, const LoggedFlow& flow, int64_t level, int64_t serial) {
   if (level == 0) {
     unnumbered_.try_emplace(flow.subject);
     unnumbered_rows_.emplace_back(rows_.size(), flow.subject);
   }
-  if (flow.kind == stored::FLOW_KIND_COUNT && flow.delta != Amounts{}) {
+  const bool corrects = flow.kind == stored::FLOW_KIND_COUNT ||
+                        flow.kind == stored::FLOW_KIND_WRITE_OFF ||
+                        flow.kind == stored::FLOW_KIND_FOUND;
+  if (corrects && flow.delta != Amounts{}) {
     counted_rows_.push_back(rows_.size());
-    counts_.Add({nullptr, flow_id, CounterOf(flow.delta)[kFree]});
+    counts_.Add({nullptr, flow_id, int64_t{flow.kind}, CounterOf(flow.delta)[kFree]});
   }
   PackAmounts({flow.delta, flow.after, flow.sellable}, amounts_);
   amounts_ends_.push_back(amounts_.size());

@@ -13,7 +13,9 @@ constexpr auto kSiteColumns = std::to_array<Column>({{"warehouse", Column::kFixe
                                                      {"priority"},
                                                      {"buffer"},
                                                      {"max_feed_age_micros"},
-                                                     {"terms_version"}});
+                                                     {"terms_version"},
+                                                     {"closed"},
+                                                     {"deleted"}});
 
 // Those between the ids and the record.
 std::vector<Column> CopiedColumns(KeyKind kind) {
@@ -25,8 +27,8 @@ std::vector<Column> CopiedColumns(KeyKind kind) {
   }
   if (kind != KeyKind::kSku) return {};
   std::vector<Column> columns{{"format"}};
-  for (const char* name :
-       {"safety_stock", "low_stock_threshold", "buyer_limit", "campaign", "terms_version", "due"}) {
+  for (const char* name : {"safety_stock", "low_stock_threshold", "buyer_limit", "campaign",
+                           "terms_version", "due", "deleted"}) {
     columns.push_back({name, Column::kChanging, true});
   }
   return columns;
@@ -46,7 +48,7 @@ void AddCopies(const stored::Sku& it, Upsert& row) {
   if (!it.unsettled().empty()) due = Time();
   const v1::SkuPolicy& policy = it.policy();
   row.Add({kFormat, policy.safety_stock(), policy.low_stock_threshold(), policy.buyer_limit(),
-           policy.campaign(), it.terms_version(), due});
+           policy.campaign(), it.terms_version(), due, static_cast<int64_t>(it.deleted())});
 }
 
 void AddChangedSites(const stored::Warehouses& old, const stored::Warehouses& list, Upsert& rows) {
@@ -54,11 +56,13 @@ void AddChangedSites(const stored::Warehouses& old, const stored::Warehouses& li
     const stored::Site& site = list.sites(number);
     const v1::Warehouse& it = site.settings();
     if (number < old.sites_size() && old.sites(number).terms_version() == site.terms_version() &&
-        old.sites(number).settings().priority() == it.priority()) {
+        old.sites(number).settings().priority() == it.priority() &&
+        old.sites(number).deleted() == site.deleted()) {
       continue;
     }
     rows.Add({it.warehouse(), int64_t{number}, int64_t{it.kind()}, int64_t{it.priority()},
-              it.buffer(), Length(it.max_feed_age()).count(), site.terms_version()});
+              it.buffer(), Length(it.max_feed_age()).count(), site.terms_version(),
+              static_cast<int64_t>(it.closed()), static_cast<int64_t>(site.deleted())});
   }
 }
 

@@ -136,7 +136,7 @@ v1::ArchiveResponse ArchiveStep(MysqlSite& site, Time before) {
     sql << column << " BETWEEN " << first << " AND " << last << ";";
   };
   sql << "INSERT INTO inventory_log_archive (" << LogColumns().c_str() << ") "
-      << LogQuery().c_str();
+      << LogQuery(log.last_plain_cursor()).c_str();
   in_step(" AND f.flow_id");
   sql << "DELETE r FROM inventory_log_archive a STRAIGHT_JOIN flow_run r ON "
          "r.reference_crc=CRC32(a.reference) AND r.first_flow=a.flow_id";

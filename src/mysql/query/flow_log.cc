@@ -3,7 +3,6 @@
 namespace inventoryd {
 namespace {
 
-constexpr size_t kOldQuantities = 6;
 constexpr int kRowsBetweenChecks = 100'000;
 
 }  // namespace
@@ -102,8 +101,14 @@ void FlowLog::SelectPast(std::string_view key, int64_t level, int64_t flow_id, P
   sql_ << "SELECT amounts FROM flow FORCE INDEX (by_level) WHERE level=" << level << " AND flow_id>"
        << old_flows_ << " AND flow_id<=" << flow_id << " ORDER BY flow_id DESC LIMIT 1"
        << [&past](Row& row) { past.then = CounterOf(UnpackAmounts(row.Text()).after); };
-  sql_ << "SELECT SUM(difference) FROM level_count WHERE level=" << level << " AND flow_id>"
-       << std::max(flow_id, old_flows_) << add_counted;
+  sql_ << "SELECT kind, SUM(difference) FROM level_count WHERE level=" << level << " AND flow_id>"
+       << std::max(flow_id, old_flows_) << " GROUP BY kind" << [&past](Row& row) {
+            const int64_t kind = row.Int();
+            const int64_t sum = row.Int();
+            if (kind == stored::FLOW_KIND_COUNT) past.counted_since += sum;
+            if (kind == stored::FLOW_KIND_WRITE_OFF) past.missed_since = -sum;
+            if (kind == stored::FLOW_KIND_FOUND) past.found_since = sum;
+          };
 }
 
 }  // namespace inventoryd

@@ -35,6 +35,8 @@ class FlowLog {
   struct PastOfLevel {
     Counter then{};             // Its quantities after flow `flow_id`.
     int64_t counted_since = 0;  // What counts have changed since.
+    int64_t missed_since = 0;
+    int64_t found_since = 0;
   };
   // Adds statements. `level` is 0 if it has no number.
   void SelectPast(std::string_view key, int64_t level, int64_t flow_id, PastOfLevel& past);

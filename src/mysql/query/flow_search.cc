@@ -16,7 +16,11 @@ class FlowSearch {
  public:
   FlowSearch(FlowLog& log, const v1::ListFlowsRequest& filter, int limit,
              absl::FunctionRef<void(v1::Flow&)> visit)
-      : sql_(log.sql()), filter_(filter), left_(limit), visit_(visit) {}
+      : sql_(log.sql()),
+        last_old_flow_(log.last_plain_cursor()),
+        filter_(filter),
+        left_(limit),
+        visit_(visit) {}
 
   bool full() const { return left_ == 0; }
 
@@ -77,8 +81,12 @@ class FlowSearch {
       const FlowAmounts amounts = read_rest(row, flow);
       Show(amounts.delta, *flow.mutable_delta());
       Show(amounts.after, *flow.mutable_after());
-      flow.mutable_after()->set_sellable(amounts.sellable);
-      range.Pass(NumberIn(flow.flow_id()));
+      const int64_t flow_id = NumberIn(flow.flow_id());
+      const bool is_notice = flow.warehouse().empty() && IsNotice(flow.kind());
+      if (is_notice) flow.mutable_after()->set_sellable(amounts.sellable);
+      if (is_notice || (flow_id > last_old_flow_ && !flow.sku().empty()))
+        flow.set_sku_sellable(amounts.sellable);
+      range.Pass(flow_id);
       --left_;
       visit_(flow);
     };
@@ -187,6 +195,7 @@ class FlowSearch {
   }
 
   Sql& sql_;
+  const int64_t last_old_flow_;
   const v1::ListFlowsRequest& filter_;
   int left_;
   absl::FunctionRef<void(v1::Flow&)> visit_;

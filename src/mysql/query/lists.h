@@ -19,6 +19,8 @@ std::string ListWarehouses(Sql& sql, const Page& page, v1::ListWarehousesRespons
 bool SelectBuckets(Sql& sql, const std::string& sku, v1::GetBucketsResponse& response);
 std::optional<TextMap<PastLevel>> SelectPast(Sql& sql, OldSkus& old_skus,
                                              const v1::CountRequest& request, Time as_of);
+Reports::StockFound SelectStocked(Sql& sql, const std::string& warehouse,
+                                  Steady::time_point deadline);
 
 // record_lists.cc
 std::string ListReservations(Sql& sql, const v1::ListReservationsRequest& filter, const Page& page,

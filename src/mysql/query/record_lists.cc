@@ -18,7 +18,8 @@ constexpr int kOpenBlocksAtOnce = 16;
 bool Matches(const v1::ListReservationsRequest& filter, const v1::Reservation& reservation) {
   const auto has = [&](const v1::Allocation& it) {
     return it.sku() == filter.sku() &&
-           (filter.lot().empty() || (it.lot() == filter.lot() && it.frozen() + it.sold() > 0));
+           (filter.lot().empty() ||
+            (it.lot() == filter.lot() && it.frozen() + it.sold() > it.cancelled()));
   };
   const auto& allocations = reservation.allocations();
   return (filter.order_id().empty() || filter.order_id() == reservation.order_id()) &&

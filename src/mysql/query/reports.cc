@@ -55,6 +55,11 @@ class MysqlReports : public Reports {
                    Need::kCurrent);
   }
 
+  StockFound FindStock(const std::string& warehouse, Steady::time_point deadline) override {
+    return Durably([&](Sql& sql) { return SelectStocked(sql, warehouse, deadline); },
+                   Need::kCurrent);
+  }
+
  private:
   using Need = MysqlSite::Need;
 

@@ -20,12 +20,15 @@ struct ListedSku {
 std::vector<ListedSku> SelectSkuIds(Sql& sql, const v1::ListStockRequest& filter,
                                     const Page& page) {
   if (filter.warehouse().empty() && filter.totals_only()) {
-    sql << "SELECT sku, 1 FROM sku WHERE ";
+    sql << "SELECT sku, 1 FROM sku WHERE NOT deleted AND ";
   } else if (filter.warehouse().empty()) {
-    sql << "SELECT sku, (SELECT SUM(listed) FROM sku_total t WHERE t.sku=s.sku) FROM sku s WHERE ";
+    sql << "SELECT sku, (SELECT SUM(listed) FROM sku_total t WHERE t.sku=s.sku) FROM sku s WHERE "
+           "NOT deleted AND ";
   } else {
     sql << "SELECT sku, 20 FROM shelf FORCE INDEX (by_warehouse) WHERE warehouse="
-        << filter.warehouse() << " AND ";
+        << filter.warehouse()
+        << " AND NOT (SELECT deleted FROM warehouse WHERE warehouse=" << filter.warehouse()
+        << ") AND NOT (SELECT deleted FROM sku WHERE sku.sku=shelf.sku) AND ";
   }
   // Comparisons pad with spaces, so "red" equals the prefix "red ", which it lacks.
   const std::string& prefix = filter.sku_prefix();
@@ -97,8 +100,9 @@ std::string ListStock(Sql& sql, OldSkus& old_skus, const v1::ListStockRequest& f
 
 std::string ListWarehouses(Sql& sql, const Page& page, v1::ListWarehousesResponse& response) {
   PageFill fill(page, *response.mutable_warehouses());
-  sql << "SELECT warehouse, " << kWarehouseColumns << " FROM warehouse WHERE warehouse>"
-      << page.after << " ORDER BY 1 LIMIT " << page.size + 1 << [&](Row& row) {
+  sql << "SELECT warehouse, " << kWarehouseColumns
+      << " FROM warehouse WHERE NOT deleted AND warehouse>" << page.after << " ORDER BY 1 LIMIT "
+      << page.size + 1 << [&](Row& row) {
            if (v1::Warehouse* listed = fill.Next(std::string(row.Text())))
              ReadWarehouse(row, *listed);
          };
@@ -172,11 +176,35 @@ std::optional<TextMap<PastLevel>> SelectPast(Sql& sql, OldSkus& old_skus,
   for (const Key& key : keys) {
     const Counter now = rows.CountersAt(key).Whole();
     const auto history = histories.find(key);
-    const auto [then, counted_since] =
+    const auto [then, counted, missed, found] =
         history != histories.end() ? history->second : FlowLog::PastOfLevel{now};
-    past[key] = {then[kFree] + then[kFrozen] - (now[kCounted] - counted_since), then[kUnshipped]};
+    past[key] = {.unsold = then[kFree] + then[kFrozen] - (now[kCounted] - counted),
+                 .not_for_sale = then[kUnshipped] + then[kSetAside],
+                 .missed_since = missed,
+                 .found_since = found};
   }
   return past;
+}
+
+Reports::StockFound SelectStocked(Sql& sql, const std::string& warehouse,
+                                  Steady::time_point deadline) {
+  Reports::StockFound found{.flow_id = RunForNumber(sql << "SELECT last_flow_id FROM flush_state")};
+  std::string last;
+  for (int64_t rows = kLevelsAtOnce; rows == kLevelsAtOnce && found.sku.empty(); sql.Run()) {
+    if (Steady::now() > deadline) throw MysqlError("the warehouse could not be searched in time");
+    rows = 0;
+    sql << "SELECT sku, FALSE";
+    for (const Quantity& it : kQuantities) {
+      if (it.slot != kSold) sql << " OR " << it.name << "<>0";
+    }
+    sql << " FROM inventory WHERE warehouse=" << warehouse << " AND sku>" << last
+        << " ORDER BY sku LIMIT " << kLevelsAtOnce << [&](Row& row) {
+             ++rows;
+             last = row.Text();
+             if (row.Int() != 0 && found.sku.empty()) found.sku = last;
+           };
+  }
+  return found;
 }
 
 }  // namespace inventoryd

@@ -1,8 +1,8 @@
 // A flow's row, and the view that shows it to people.
 //
-// Its numbers are one column of text, since MySQL's work for a row goes by its columns: sellable,
-// and each quantity's delta and its figure afterwards, with commas between. Of the zeros at the
-// end, only one is written.
+// Its numbers are one column of text, since MySQL's work for a row goes by its columns: each
+// quantity's delta and its figure afterwards, and the SKU's sellable stock less the available one,
+// with commas between. Of the zeros at the end, only one is written.
 #pragma once
 
 #include "domain/tx/quantities.h"
@@ -35,9 +35,15 @@ inline constexpr const char* kFlowJoins =
     " LEFT JOIN level l ON l.level=f.level LEFT JOIN reservation r ON r.serial=f.reservation";
 inline constexpr const char* kFlowReference = "COALESCE(r.reservation_id, f.reference)";
 
+// Those that the log had before format 3.
+inline constexpr size_t kOldQuantities = 6;
+
 // "flow_id, time, kind, ...": the columns of inventory_log.
-const std::string& LogColumns();
-// The query behind that view. It ends in a WHERE clause.
-std::string LogQuery();
+std::string LogColumns();
+// The query behind that view. It ends in a WHERE clause. Flows up to `last_old_flow` were logged
+// before format 3.
+std::string LogQuery(int64_t last_old_flow);
+// The same columns from old_inventory_log.
+std::string OldLogQuery();
 
 }  // namespace inventoryd

@@ -36,11 +36,12 @@ void KnownRows::SetRecord(std::string_view key, std::optional<std::string> bytes
 
 void KnownRows::SelectWarehouses(Sql& sql) {
   sites_.emplace();
-  sql << "SELECT number, terms_version, " << kWarehouseColumns << " FROM warehouse"
+  sql << "SELECT number, terms_version, deleted, " << kWarehouseColumns << " FROM warehouse"
       << [this](Row& row) {
            const int number = std::clamp(row.Small(), 0, kMaxWarehouses - 1);
            while (sites_->sites_size() <= number) sites_->add_sites();
            sites_->mutable_sites(number)->set_terms_version(row.Int());
+           sites_->mutable_sites(number)->set_deleted(row.Int() != 0);
            ReadWarehouse(row, *sites_->mutable_sites(number)->mutable_settings());
          };
 }

@@ -129,7 +129,8 @@ Counter CounterRows::In(const Scope& scope, std::string_view key) const {
   }
   for (const Slot fact : kFacts) own[fact] = whole[fact];
   // An allowance's keeper starts from the limit, so there a negative figure is no debt.
-  if (KindOf(key) == KeyKind::kAllowance) others[UnitOf(key, scope.units)] = 0;
+  if (KindOf(key) == KeyKind::kAllowance)
+    own[kKeeper] = std::exchange(others[UnitOf(key, scope.units)], 0);
   for (const int64_t free : others) own[kOthers] += std::max<int64_t>(-free, 0);
   return own;
 }
@@ -182,6 +183,7 @@ void ReadWarehouse(Row& row, v1::Warehouse& warehouse) {
   if (const std::chrono::microseconds age(row.Int()); age.count() > 0) {
     SetLength(warehouse.mutable_max_feed_age(), age);
   }
+  warehouse.set_closed(row.Int() != 0);
 }
 
 int64_t Crc32(std::string_view text) {

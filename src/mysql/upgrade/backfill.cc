@@ -30,13 +30,12 @@ stored::FlowKind FlowKindNamed(std::string_view name) {
 }  // namespace
 
 void CreateLogView(Sql& sql) {
-  const int64_t old_flows = RunForNumber(sql << "SELECT old_flows FROM flush_state");
+  const FlowLog log(sql);
   sql << "CREATE OR REPLACE SQL SECURITY INVOKER VIEW inventory_log (" << LogColumns().c_str()
       << ") AS ";
-  if (old_flows > 0)
-    sql << "SELECT " << LogColumns().c_str() << " FROM old_inventory_log UNION ALL ";
-  sql << LogQuery().c_str();
-  if (old_flows > 0) sql << " AND f.flow_id>" << old_flows;
+  if (log.old_flows() > 0) sql << OldLogQuery().c_str() << " UNION ALL ";
+  sql << LogQuery(log.last_plain_cursor()).c_str();
+  if (log.old_flows() > 0) sql << " AND f.flow_id>" << log.old_flows();
   sql.Run();
 }
 
@@ -69,7 +68,8 @@ std::optional<int64_t> Backfill::MoveFlows(const Task& task) {
             }
             flow.delta = ReadOldAmounts(row);
             flow.after = ReadOldAmounts(row);
-            flow.sellable = row.Int();
+            // Only notices had it. This stand-in takes no room, and is never shown.
+            flow.sellable = IsNotice(FlowKindName(flow.kind)) ? row.Int() : flow.after.front();
             flows.Add(last, flow, 0, 0);
             if (std::exchange(last_reference, flow.reference) != flow.reference &&
                 !flow.reference.empty()) {

@@ -1,0 +1,43 @@
+// Deleting warehouses and SKUs. Only a mark is set, so their flows, rows and sales stay.
+#include "domain/catalog/levels.h"
+#include "domain/repeats.h"
+#include "domain/rules.h"
+
+namespace inventoryd {
+
+Outcome DeleteWarehouse(Tx& tx, const WarehouseDeletion& deletion) {
+  const v1::DeleteWarehouseRequest& request = *deletion.request;
+  const std::string& id = request.warehouse();
+  const Key receipt = ReceiptKey("DeleteWarehouse", "", request.request_id());
+  if (auto repeat = AnswerRepeat(tx, receipt, Fingerprint().Add(id), nullptr)) return *repeat;
+  if (FindWarehouse(GetWarehouses(tx), id) < 0) return RefuseUnknownWarehouse(tx, id);
+  if (!deletion.stocked_sku.empty()) {
+    return Refuse(tx, v1::REASON_NOT_EMPTY,
+                  "{} still has {} on hand, promised or on its way: empty it first", id,
+                  deletion.stocked_sku);
+  }
+  RemoveWarehouse(tx, id);
+  tx.Refer(request.request_id());
+  tx.Mark(stored::FLOW_KIND_DELETE, LevelKey("", id, ""));
+  return {};
+}
+
+Outcome DeleteSku(Tx& tx, const v1::DeleteSkuRequest& request) {
+  const std::string& id = request.sku();
+  const Key receipt = ReceiptKey("DeleteSku", "", request.request_id());
+  if (auto repeat = AnswerRepeat(tx, receipt, Fingerprint().Add(id), nullptr)) return *repeat;
+  if (GetSku(tx, id) == nullptr) return RefuseUnknownSku(tx, id);
+  for (const Quantity& it : kQuantities) {
+    if (it.slot == kSold) continue;
+    if (const int64_t has = tx.Exact(TotalsKey(id), it.slot_in_totals()); has != 0)
+      return Refuse(tx, v1::REASON_NOT_EMPTY, "{} still has {} {}", id, has, it.name);
+  }
+  auto& sku = tx.Edit<stored::Sku>(SkuKey(id));
+  sku.set_deleted(true);
+  sku.clear_policy();
+  tx.Refer(request.request_id());
+  tx.Mark(stored::FLOW_KIND_DELETE, LevelKey(id, "", ""));
+  return {};
+}
+
+}  // namespace inventoryd
