@@ -7,7 +7,8 @@ namespace inventoryd {
 namespace {
 
 constexpr int kBlocksAtOnce = 8;
-constexpr int kSkusAtOnce = 200;
+// Orders wait behind each step, which may have to look all of them up.
+constexpr int kSkusAtOnce = 100;
 
 struct DueBlock {
   int64_t writer = 0;

@@ -12,14 +12,14 @@ target_link_libraries(bench_generator PUBLIC test_support absl::str_format PRIVA
 
 add_library(bench_workloads STATIC
   bench.cc chain_workloads.cc growth_workloads.cc latency_workloads.cc list_workloads.cc meter.cc
-  order_file.cc plot.cc rate_workloads.cc read_workloads.cc replay_workloads.cc report.cc rig.cc
-  rpc_timer.cc rpc_workloads.cc size_workloads.cc yardsticks.cc)
+  midnight_workload.cc order_file.cc plot.cc rate_workloads.cc read_workloads.cc replay_workloads.cc
+  report.cc rig.cc rpc_timer.cc rpc_workloads.cc size_workloads.cc yardsticks.cc)
 inventoryd_target(bench_workloads)
 target_compile_options(bench_workloads PRIVATE -O1)
 target_compile_definitions(bench_workloads PRIVATE
   YARDSTICK_PROGRAM="$<TARGET_FILE:bench_yardstick>")
 target_link_libraries(bench_workloads
-  PUBLIC bench_generator PRIVATE cli_text absl::strings ZLIB::ZLIB)
+  PUBLIC bench_generator PRIVATE cli_text absl::strings absl::time ZLIB::ZLIB)
 
 add_executable(inventoryd_bench main.cc)
 inventoryd_test_target(inventoryd_bench)

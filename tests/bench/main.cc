@@ -38,6 +38,7 @@ const std::vector<Workload>& Workloads() {
       {"shelves", "retail", RunShelves, "a new lot and a count, at 5,000 levels against one"},
       {"greedy", "retail", RunGreedyReader, "a till beside a client that reads too much"},
       {"flood", "retail", RunFlood, "product pages during a flood of batches"},
+      {"midnight", "retail", RunMidnight, "100,000 lots expire while orders go on"},
       {"disk", "retail", RunDisk, "the size of 1,000,000 orders"},
       {"upgrade", "retail", RunUpgrade, "from the daemon of --against, while it serves"},
       {"upgrade-backlog", "retail", RunUpgradeWithBacklog, "the same, with its journal full"},

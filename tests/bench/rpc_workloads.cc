@@ -11,8 +11,8 @@
 namespace inventoryd::bench {
 namespace {
 
-// In a request, $id is new for each sample, $sku is the first SKU, $skus lists all, $units
-// alternates, and a name that ends in "lines" has a line for each SKU.
+// In a request, $id is new for each sample, $sku is the first SKU, $skus lists all, $units and
+// $digit vary, and a name that ends in "lines" has a line for each SKU.
 struct Step {
   std::string rpc;
   std::string request;
@@ -39,6 +39,13 @@ std::vector<Recipe> Recipes() {
       {freeze, {"Amend", "reservation_id: '$id' request_id: 'a' ttl { seconds: 3600 }"}},
       {sell, {"Ship", "reservation_id: '$id'"}},
       {sell,
+       {"Cancel", "reservation_id: '$id' request_id: 'c' $lines", {.available = 1, .sold = -1}}},
+      {{"Receive", "request_id: '$id' $away_lines", kReceived},
+       sell,
+       {"Reallocate", "reservation_id: '$id' request_id: 'r' to_warehouse: 'away' $lines"}},
+      {{"SetAside", "request_id: '$id' $receive_lines"},
+       {"SetAside", "request_id: '$id-undo' put_back: true $receive_lines"}},
+      {sell,
        {"Return",
         "reservation_id: '$id' request_id: 'r' disposition: DISPOSITION_RESTOCK $lines",
         {.available = 1, .sold = -1}}},
@@ -54,6 +61,13 @@ std::vector<Recipe> Recipes() {
       {{"GetSkuPolicy", "sku: '$sku'"}},
       {{"BlockLot", "request_id: '$id' sku: '$sku' lot: 'lot0'"},
        {"BlockLot", "request_id: '$id-undo' sku: '$sku' lot: 'lot0' unblock: true"}},
+      {{"UpdateLot", "request_id: '$id' sku: '$sku' lot: 'lot0' lot_expiry: '299$digit-01-01'"}},
+      {{"Count", "request_id: '$id' unconditional: true create_missing: true $empty_lines"},
+       {"DeleteWarehouse", "request_id: '$id' warehouse: 'typo'"}},
+      {{"Count",
+        "request_id: '$id' unconditional: true create_missing: true lines { sku: 'typo' warehouse: "
+        "'w0' unsold: 0 }"},
+       {"DeleteSku", "request_id: '$id' sku: 'typo'"}},
       {{"ListFlows", ""}},
       {{"WatchFlows", ""}},
       {{"ListWarehouses", ""}},
@@ -96,6 +110,9 @@ std::string Expand(const std::string& request, Accounts accounts, const std::str
        {"$units", std::to_string(sample % 2 == 0 ? units % 64 + 1 : units)},
        {"$lines", each("lines { sku: '$sku' quantity: 1 } ")},
        {"$receive_lines", each(level + "quantity: 1 } ")},
+       {"$digit", std::to_string(sample % 10)},
+       {"$away_lines", each("lines { sku: '$sku' warehouse: 'away' quantity: 1 } ")},
+       {"$empty_lines", each("lines { sku: '$sku' warehouse: 'typo' unsold: 0 } ")},
        {"$adjust_lines", each(level + "delta: 1 } ")},
        {"$count_lines", each(level + absl::StrFormat("unsold: %d } ", kAmple + sample + 1))}});
 }
@@ -115,7 +132,8 @@ void TimeEveryRpc(Bench& bench, const std::string& shape, int64_t skus, int64_t 
   CheckEveryRpcIsTimed(recipes);
   Rig rig(bench);
   const Accounts accounts = rig.Stock(NumberedAccounts("sku", skus, kAmple), Places(levels));
-  CallRpc(rig, "UpdateWarehouse", "request_id: 'away' warehouse { warehouse: 'away' }");
+  CallRpc(rig, "UpdateWarehouse",
+          "request_id: 'away' warehouse { warehouse: 'away' kind: KIND_CONSOLIDATION }");
 
   for (const Recipe& recipe : recipes) {
     const std::string& rpc = recipe.back().rpc;

@@ -35,6 +35,9 @@ void RunDisk(Bench& bench);
 void RunUpgrade(Bench& bench);
 void RunUpgradeWithBacklog(Bench& bench);
 
+// midnight_workload.cc
+void RunMidnight(Bench& bench);
+
 // read_workloads.cc
 void RunGreedyReader(Bench& bench);
 void RunFlood(Bench& bench);

@@ -92,7 +92,11 @@ TEST_F(StoredVersion1, ShowsTheSameRowsToPeople) {
         "SELECT sku, warehouse, lot, unit, lot_expiry, blocked FROM inventory_batch",
         "SELECT serial, reservation_id, state, order_id, buyer_id, create_time, expire_time FROM "
         "reservation"}) {
-    EXPECT_EQ(Query(query), test::SharedMysql().Query(old, query));
+    const test::Rows expected = test::SharedMysql().Query(old, query);
+    test::Rows rows = Query(query);
+    for (test::Row& row : rows)
+      row.resize(expected.at(0).size());  // Later columns stand at the end.
+    EXPECT_EQ(rows, expected);
   }
   // These two were only in the journal.
   EXPECT_EQ(Query("SELECT time, kind, reference, after_available FROM inventory_log WHERE "

@@ -1,6 +1,7 @@
 // The upgrade from release 0.1.1. Each database in format2/ has two files, both written by that
 // release: NAME.sql, a dump taken while entries were unflushed, and NAME.txt, questions and the
 // answers that it gave after flushing them. Never edit them.
+#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 #include <google/protobuf/text_format.h>
@@ -30,6 +31,9 @@ std::string AnswerToCall(const Client& client, const std::string& name, const st
   if (auto* hold = dynamic_cast<api::FreezeResponse*>(response.get());
       hold != nullptr && hold->has_reservation() && !hold->replayed()) {
     hold->mutable_reservation()->clear_expire_time();
+  }
+  if (auto* page = dynamic_cast<api::ListFlowsResponse*>(response.get())) {
+    for (api::Flow& flow : *page->mutable_flows()) flow.clear_sku_sellable();
   }
   // The API promises no order.
   if (auto* list = dynamic_cast<api::ListReservationsResponse*>(response.get())) {
@@ -70,8 +74,12 @@ class Upgrade : public Integration {
       return AnswerToCall(client, question.substr(0, space), question.substr(space + 1));
     }
     std::string rows;
-    for (const Row& row : Query(question))
+    for (Row& row : Query(question)) {
+      // Later columns stand after those that 0.1.1 had.
+      if (question.starts_with("SELECT *"))
+        row.resize(absl::StrContains(question, "_log") ? 22 : 8);
       absl::StrAppend(&rows, "(", absl::StrJoin(row, "|"), ")");
+    }
     return rows + ".";
   }
 

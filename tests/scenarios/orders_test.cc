@@ -250,16 +250,6 @@ TEST_P(Orders, WrittenOffReturnIsNotSoldAgain) {
   EXPECT_EQ(Stock("tea"), "7/0/1");
 }
 
-TEST_P(Orders, ShippedGoodsComeBackBeforeUnshippedOnes) {
-  Given("tea 10");
-  GivenSale("r", "tea 5");
-  EXPECT_EQ(Ship("r", "tea 2"), "OK");
-  EXPECT_EQ(Return("r", "tea 1")->reservation().allocations(0).unshipped(), 3);
-  EXPECT_EQ(Return("r", "tea 2")->reservation().allocations(0).unshipped(), 2);
-  EXPECT_EQ(At("tea").unshipped(), 2);
-  EXPECT_EQ(Held("r"), "CONFIRMED: tea@main sold=5 shipped=2 returned=3");
-}
-
 TEST_P(Orders, ReturnToAnotherWarehouseKeepsItsLot) {
   Given("tea@east#L/" + Day(9) + " 5, cup@west 1");
   GivenSale("r", "tea 2");

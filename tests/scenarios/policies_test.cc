@@ -128,13 +128,22 @@ class Notices : public ShopOnEachPath {
   Names News() {
     Names all;
     for (const api::Flow& flow : Flows("sku: 'tea'")) {
-      if (flow.kind() == "low_stock" || flow.kind() == "sold_out" ||
-          flow.kind() == "back_in_stock") {
+      if (std::ranges::count(
+              Names{"low_stock", "restocked", "sold_out", "back_in_stock", "sellable"},
+              flow.kind()) > 0) {
+        EXPECT_EQ(flow.sku_sellable(), flow.after().sellable());
         EXPECT_EQ(flow.delta().ByteSizeLong(), 0);
         all.push_back(Numbered(flow.kind() + " ", flow.after().sellable()));
       }
     }
     return {all.begin() + std::exchange(seen_, std::ssize(all)), all.end()};
+  }
+
+  // For those that a sweep brings.
+  Names AwaitNews() {
+    Names news;
+    Await("a notice", [&] { return !(news = News()).empty(); });
+    return news;
   }
 
  private:
@@ -167,6 +176,47 @@ TEST_P(Notices, FollowSellableRatherThanAvailable) {
   EXPECT_EQ(News(), Names{"back_in_stock 5"});
   GivenPolicy("tea", "safety_stock: 5");
   EXPECT_EQ(News(), Names{"sold_out 0"});
+}
+
+TEST_P(Notices, TheLastAgreesWithSellable) {
+  Given("tea 5");
+  GivenPolicy("tea", "low_stock_threshold: 5");
+  EXPECT_EQ(News(), Names{"low_stock 5"});
+  Given("tea 1");
+  EXPECT_EQ(News(), Names{"restocked 6"});
+  EXPECT_EQ(SetAside("tea 6"), "OK");
+  EXPECT_EQ(News(), (Names{"low_stock 0", "sold_out 0"}));
+  GivenPolicy("tea", "low_stock_threshold: 9");
+  EXPECT_EQ(News(), Names{});
+}
+
+TEST_P(Notices, FollowAWarehousesSettingsAndItsFeed) {
+  Given("tea@maker 5");
+  GivenWarehouse("maker", "kind: KIND_SUPPLIER buffer: 2");
+  EXPECT_EQ(AwaitNews(), Names{"sellable 3"});
+  GivenWarehouse("maker", "max_feed_age { seconds: 1 }");
+  EXPECT_EQ(AwaitNews(), Names{"sold_out 0"});
+  EXPECT_EQ(SetWarehouse("maker", "", "update_mask { paths: ['kind', 'buffer', 'max_feed_age'] }"),
+            "OK");
+  EXPECT_EQ(AwaitNews(), Names{"back_in_stock 5"});
+  GivenWarehouse("maker", "kind: KIND_CONSOLIDATION");
+  EXPECT_EQ(AwaitNews(), Names{"sold_out 0"});
+}
+
+TEST_P(Notices, EachFlowHasTheTotalAfterItsOperation) {
+  Given("tea@a#L 5, tea@b 4");
+  GivenPolicy("tea", "safety_stock: 1");
+  GivenHold("r", "tea 6");
+  EXPECT_EQ(Block("tea", "L"), "OK");
+  Names totals;
+  for (const api::Flow& flow : Flows("sku: 'tea'"))
+    totals.push_back(Numbered(flow.kind() + " ", flow.sku_sellable()));
+  EXPECT_EQ(totals,
+            (Names{"receive 9", "receive 9", "policy 8", "freeze 2", "freeze 2", "block 2"}));
+  EXPECT_EQ(stack().Query("SELECT GROUP_CONCAT(sku_sellable ORDER BY flow_id), SUM(after_sellable) "
+                          "FROM inventory_log WHERE sku='" +
+                          Scoped("tea") + "'"),
+            (Rows{{"9,9,8,2,2,2", "0"}}));
 }
 
 TEST_P(Notices, WriteOverSeveralLevelsIsJudgedWhole) {

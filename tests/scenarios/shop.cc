@@ -169,6 +169,14 @@ Reply<api::ShipResponse> Shop::Ship(Text id, Text lines, Text more) {
   return Write<api::ShipRequest>(OnReservation(id, lines, more), !lines.empty());
 }
 
+Reply<api::CancelResponse> Shop::Cancel(Text id, Text lines, Text more) {
+  return Write<api::CancelRequest>(OnReservation(id, lines, more), !lines.empty());
+}
+
+Reply<api::ReallocateResponse> Shop::Reallocate(Text id, Text lines, Text more) {
+  return Write<api::ReallocateRequest>(OnReservation(id, lines, more));
+}
+
 Reply<api::ReturnResponse> Shop::Return(Text id, Text lines, Text more) {
   const char* restock = Mentions(more, "disposition") ? "" : " disposition: DISPOSITION_RESTOCK";
   return Write<api::ReturnRequest>(OnReservation(id, lines, more + restock));
@@ -184,6 +192,14 @@ Reply<api::AdjustResponse> Shop::Adjust(Text lines, Text more) {
 
 Reply<api::CountResponse> Shop::Count(Text lines, Text more) {
   return Write<api::CountRequest>(Lines(lines, "unsold", "main") + more);
+}
+
+Reply<api::CountResponse> Shop::CountShelf(Text lines, Text more) {
+  return Write<api::CountRequest>(Lines(lines, "on_hand", "main") + more);
+}
+
+Reply<api::SetAsideResponse> Shop::SetAside(Text lines, Text more) {
+  return Write<api::SetAsideRequest>(Lines(lines, "quantity", "main") + more);
 }
 
 Reply<api::CreateTransferResponse> Shop::Transfer(Text id, Text from, Text to, Text lines,
@@ -238,6 +254,7 @@ api::Quantities Shop::At(Text place) {
     sum.set_sellable(sum.sellable() + more.sellable());
     sum.set_shortfall(sum.shortfall() + more.shortfall());
     sum.set_unshipped(sum.unshipped() + more.unshipped());
+    sum.set_set_aside(sum.set_aside() + more.set_aside());
   }
   return sum;
 }

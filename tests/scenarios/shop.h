@@ -60,11 +60,15 @@ class Shop : public testing::Test {
   // With lines, it expects the current version unless `more` names one.
   Reply<api::AmendResponse> Amend(Text id, Text lines, Text more = "");
   Reply<api::ShipResponse> Ship(Text id, Text lines = "", Text more = "");
+  Reply<api::CancelResponse> Cancel(Text id, Text lines = "", Text more = "");
+  Reply<api::ReallocateResponse> Reallocate(Text id, Text lines = "", Text more = "");
   // It restocks unless `more` names a disposition.
   Reply<api::ReturnResponse> Return(Text id, Text lines, Text more = "");
   Reply<api::ReceiveResponse> Receive(Text lines, Text more = "");
   Reply<api::AdjustResponse> Adjust(Text lines, Text more = "");
-  Reply<api::CountResponse> Count(Text lines, Text more = "unconditional: true");  // `unsold`
+  Reply<api::CountResponse> Count(Text lines, Text more = "unconditional: true");       // `unsold`
+  Reply<api::CountResponse> CountShelf(Text lines, Text more = "unconditional: true");  // `on_hand`
+  Reply<api::SetAsideResponse> SetAside(Text lines, Text more = "");
   Reply<api::CreateTransferResponse> Transfer(Text id, Text from, Text to, Text lines,
                                               Text more = "");
   Reply<api::AdvanceTransferResponse> Advance(Text id, Text step, Text lines = "", Text more = "");

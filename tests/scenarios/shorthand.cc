@@ -154,17 +154,18 @@ std::string Lines(Text lines, Text figure, Text usual_warehouse) {
 std::string Show(const api::Quantities& quantities) {
   return absl::StrCat(quantities.available(), "/", quantities.frozen(), "/", quantities.sold(),
                       Figure("incoming", quantities.incoming()),
-                      Figure("shortfall", quantities.shortfall()));
+                      Figure("shortfall", quantities.shortfall()),
+                      Figure("set_aside", quantities.set_aside()));
 }
 
 std::string Show(const api::Reservation& reservation) {
   Names parts;
   for (const api::Allocation& part : reservation.allocations()) {
-    parts.push_back(
-        absl::StrCat(part.sku(), "@", part.warehouse(), Marked("#", part.lot()),
-                     Figure("frozen", part.frozen()), Figure("sold", part.sold()),
-                     Figure("released", part.released()), Figure("expired", part.expired()),
-                     Figure("shipped", part.shipped()), Figure("returned", part.returned())));
+    parts.push_back(absl::StrCat(
+        part.sku(), "@", part.warehouse(), Marked("#", part.lot()), Figure("frozen", part.frozen()),
+        Figure("sold", part.sold()), Figure("released", part.released()),
+        Figure("expired", part.expired()), Figure("shipped", part.shipped()),
+        Figure("returned", part.returned()), Figure("cancelled", part.cancelled())));
   }
   return StateName(api::Reservation::State_Name(reservation.state())) +
          Marked(": ", absl::StrJoin(parts, ", "));
@@ -175,7 +176,8 @@ std::string Show(const api::Transfer& transfer) {
   for (const api::TransferLine& line : transfer.lines()) {
     parts.push_back(absl::StrCat(line.sku(), Marked("#", line.lot()), " ", line.quantity(),
                                  Figure("received", line.received()), Figure("lost", line.lost()),
-                                 Figure("returned", line.returned())));
+                                 Figure("returned", line.returned()),
+                                 Figure("unsent", line.unsent()), Figure("excess", line.excess())));
   }
   return StateName(api::Transfer::State_Name(transfer.state())) +
          Marked(": ", absl::StrJoin(parts, ", "));

@@ -74,7 +74,7 @@ struct Spot {
 Spot ParsePlace(Text place);
 // Lines in Protobuf's text format.
 std::string Lines(Text lines, Text figure = "quantity", Text usual_warehouse = "");
-// "available/frozen/sold", then incoming and shortfall by name unless they are 0.
+// "available/frozen/sold", then incoming, shortfall and set_aside by name unless they are 0.
 std::string Show(const api::Quantities& quantities);
 // As in "FROZEN: tea@main frozen=2 sold=1, cup@east#L1 frozen=1". It leaves `unshipped` out.
 std::string Show(const api::Reservation& reservation);

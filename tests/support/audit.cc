@@ -7,7 +7,7 @@
 namespace inventoryd::test {
 namespace {
 
-using Figures = std::array<int64_t, 6>;
+using Figures = std::array<int64_t, 7>;
 using Place = std::array<std::string, 3>;  // SKU, warehouse, lot
 using Book = std::map<Place, Figures>;
 
@@ -18,11 +18,13 @@ constexpr char kBucketTotals[] = R"((
   SELECT sku, warehouse, lot,
     GREATEST(SUM(available - shortfall - moved), 0) AS available,
     GREATEST(-SUM(available - shortfall - moved), 0) AS shortfall,
-    SUM(frozen) AS frozen, SUM(sold) AS sold, SUM(incoming) AS incoming, SUM(unshipped) AS unshipped
+    SUM(frozen) AS frozen, SUM(sold) AS sold, SUM(incoming) AS incoming, SUM(unshipped) AS unshipped,
+    SUM(set_aside) AS set_aside
   FROM inventory_batch GROUP BY sku, warehouse, lot) AS totals)";
 
 Figures FiguresOf(const api::Quantities& q) {
-  return {q.available(), q.frozen(), q.sold(), q.incoming(), q.shortfall(), q.unshipped()};
+  return {q.available(), q.frozen(),    q.sold(),     q.incoming(),
+          q.shortfall(), q.unshipped(), q.set_aside()};
 }
 
 void AddTo(Book& book, const Place& place, const Figures& figures) {
@@ -39,7 +41,8 @@ void AddTo(Book& book, const api::Stock& stock) {
 Book ReadTable(const Stack& stack, const std::string& table, const std::string& lot,
                const std::string& column_prefix) {
   std::string sql = "SELECT sku, warehouse, " + lot;
-  for (const char* name : {"available", "frozen", "sold", "incoming", "shortfall", "unshipped"}) {
+  for (const char* name :
+       {"available", "frozen", "sold", "incoming", "shortfall", "unshipped", "set_aside"}) {
     sql.append(", ").append(column_prefix).append(name);
   }
   Book book;
@@ -73,11 +76,11 @@ Book ReadLive(const Client& client, const Book& skus_of, Book& totals) {
   return book;
 }
 
-// A lot's level that holds nothing but past sales need not be listed.
+// A lot's level that holds nothing but past sales need not be listed, nor a deleted one.
 Book WithEmptied(Book listed, const Book& logged) {
   for (const auto& [place, figures] : logged) {
-    const Figures sales = {0, 0, figures[2], 0, 0, figures[5]};
-    if (!place[2].empty() && figures == sales) listed.emplace(place, figures);
+    const Figures sales = {0, 0, figures[2], 0, 0, place[2].empty() ? 0 : figures[5], 0};
+    if (figures == sales) listed.emplace(place, figures);
   }
   return listed;
 }

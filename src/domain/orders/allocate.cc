@@ -285,13 +285,25 @@ class Allocator {
     return ruled_out;
   }
 
+  // A best seller runs out first, and its levels are the ones in memory. Asking them first spares
+  // loading the order's other levels in each store that it has emptied.
+  bool IsKnownToLack(int warehouse) {
+    if (items_.size() == 1 || SizeOf(items_[0].offering()) == 1) return false;
+    const std::string& id = SiteAt(warehouses_, warehouse).settings().warehouse();
+    return std::ranges::any_of(items_, [&](Item& item) {
+      if (Contains(item.sku().lotted(), warehouse) || !tx_.HasLoaded(LevelKey(item.id(), id, "")))
+        return false;
+      return item.In(warehouse, /*choosable=*/true).empty();
+    });
+  }
+
   // Tries each warehouse beside the required ones, up to `most` of them.
   bool FillWithOneMore(int64_t most) {
     bool filled = false;
     int64_t tries = 0;
     Lookahead ahead(tx_);
     const auto attempt = [&](int warehouse) {
-      filled = FillAdding({&warehouse, 1});
+      filled = !(required_.empty() && IsKnownToLack(warehouse)) && FillAdding({&warehouse, 1});
       if (filled || ++tries == most || !ahead.GoesOn()) return false;
       return tries > 1 || !TotalsRuleItOut();
     };

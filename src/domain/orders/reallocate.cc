@@ -76,6 +76,12 @@ Outcome Reallocate(Tx& tx, const v1::ReallocateRequest& request) {
     left.sold[pick.sku] -= sold;
     edit.Take(stored::FLOW_KIND_REALLOCATE, pick, sold);
   }
+  const auto& allocations = edit.reservation().allocations();
+  const auto is_elsewhere = [&](const v1::Allocation& it) {
+    return it.warehouse() != picks.front().warehouse && it.frozen() + it.sold() > it.cancelled();
+  };
+  if (std::any_of(allocations.begin(), allocations.end(), is_elsewhere))
+    edit.record().clear_no_split();
   return edit.Save();
 }
 

@@ -53,10 +53,12 @@ Tx::Tx(const View& view, Time now, Scope scope, int pass)
   entry_->set_time(Micros(now));
 }
 
+bool Tx::HasLoaded(const Key& key) const {
+  return IsCounter(key) ? view_.FindCounter(key) != nullptr : view_.FindRecord(key) != nullptr;
+}
+
 void Tx::Want(const Key& key) {
-  const bool known =
-      IsCounter(key) ? view_.FindCounter(key) != nullptr : view_.FindRecord(key) != nullptr;
-  if (!known && missing_set_.insert(key).second) missing_.push_back(key);
+  if (!HasLoaded(key) && missing_set_.insert(key).second) missing_.push_back(key);
 }
 
 CounterUse& Tx::UseCounter(const Key& key) {

@@ -90,6 +90,8 @@ class Tx {
   const Moment& now() const { return now_; }
   const Scope& scope() const { return scope_; }
   int pass() const { return pass_; }
+  // Whether reading it would need no look-up. Leaves no guard.
+  bool HasLoaded(const Key& key) const;
   // Has it loaded along with what is missing, to spare a later pass. Leaves no guard.
   void Want(const Key& key);
 
