@@ -83,6 +83,23 @@ bool Model::Repeats(const Message& request, const Outcome& outcome, bool replaye
 
 void Model::Remember(const Message& request) { contents_[ScopedId(request)] = Content(request); }
 
+bool Model::RepeatsStep(const Message& request, bool has_work, const Outcome& outcome,
+                        bool replayed) const {
+  const std::string id = ScopedId(request);
+  if (!id.ends_with('/')) {
+    return Repeats(request, outcome, replayed) || (idle_steps_.contains(id) && replayed);
+  }
+  if (!has_work) return false;
+  const bool refused = outcome.reason() == api::REASON_INVALID_REQUEST;
+  Require(refused || !contents_.contains(id), "a second step of everything needs a request_id");
+  return refused && (contents_.contains(id) || idle_steps_.contains(id));
+}
+
+void Model::RememberStep(const Message& request, bool had_work) {
+  if (had_work) return Remember(request);
+  idle_steps_.insert(ScopedId(request));
+}
+
 Lot Model::LotOf(const Place& place) const {
   const auto found = world_.lots.find({place.sku, "", place.lot});
   return found == world_.lots.end() ? Lot{} : found->second;
@@ -93,8 +110,16 @@ bool Model::Expired(const Place& place) const {
   return !expiry.empty() && expiry < today_;
 }
 
+bool Model::Closed(const std::string& warehouse) const {
+  return world_.warehouses.contains(warehouse) && world_.warehouses.at(warehouse).closed();
+}
+
+Level Model::LevelAt(const Place& place) const {
+  return world_.levels.contains(place) ? world_.levels.at(place) : Level{};
+}
+
 int64_t Model::Available(const Place& place) const {
-  return world_.levels.contains(place) ? std::max<int64_t>(world_.levels.at(place).free, 0) : 0;
+  return std::max<int64_t>(LevelAt(place).free, 0);
 }
 
 void Model::MustExist(const Place& place, Ruling& ruling) const {
@@ -138,7 +163,7 @@ Supply Model::OnSale(const api::FreezeRequest& terms) const {
   for (const auto& [sku, policy] : world_.skus) supply.cap[sku] = -policy.safety_stock();
   for (const auto& [place, level] : world_.levels) {
     const int64_t amount = level.free - world_.warehouses.at(place.warehouse).buffer();
-    if (amount <= 0 || LotOf(place).blocked || Expired(place)) continue;
+    if (amount <= 0 || LotOf(place).blocked || Expired(place) || Closed(place.warehouse)) continue;
     supply.levels[place] = amount;
     if (!supply.uncapped.contains(place.warehouse)) supply.cap[place.sku] += amount;
   }
@@ -153,6 +178,29 @@ void Model::RuleOnShortage(bool certain, bool possible, const Amounts& lines,
   for (const auto& [line, quantity] : lines) {
     MustExist(line, ruling);
     ruling.MayRefuse(LotOf(line).blocked, api::REASON_LOT_BLOCKED);
+  }
+}
+
+Supply Model::RuleOnUnblocked(const Amounts& lines, const Amounts& source, Ruling& ruling,
+                              const Amounts& named) const {
+  Supply unblocked{source};
+  std::erase_if(unblocked.levels, [&](const auto& entry) {
+    const Place& level = entry.first;
+    return LotOf(level).blocked && !named.contains({level.sku, "", level.lot});
+  });
+  ruling.MustRefuse(!CanFill(lines, {source}), api::REASON_EXCEEDS_RESERVATION);
+  for (const auto& [line, quantity] : lines) {
+    // Lines of one SKU are served in turn, so an early one may take what a later one needed.
+    const bool in_doubt = !CanFill(lines, unblocked) || OfSku(lines, line.sku).size() > 1;
+    ruling.MayRefuse(in_doubt && Total(source, line) != Total(unblocked.levels, line),
+                     api::REASON_LOT_BLOCKED);
+  }
+  return unblocked;
+}
+
+void Model::RuleOnPresence(const Amounts& goods, Ruling& ruling) const {
+  for (const auto& [place, amount] : goods) {
+    ruling.MustRefuse(LevelAt(place).Fit() < amount, api::REASON_INSUFFICIENT_STOCK);
   }
 }
 

@@ -1,3 +1,4 @@
+// Reservations up to their payment.
 #include <algorithm>
 
 #include "model/model.h"
@@ -6,30 +7,6 @@ namespace inventoryd::test::model {
 namespace {
 
 using api::Reservation;
-
-Order AsReported(const Reservation& reservation) {
-  Order order;
-  for (const api::Allocation& a : reservation.allocations()) {
-    const Share share = {a.frozen(),  a.sold(),    a.released(), a.returned(),
-                         a.expired(), a.shipped(), a.unshipped()};
-    Require(order.shares.emplace(PlaceOf(a), share).second, "a level has one allocation");
-  }
-  return order;
-}
-
-// Where the daemon raised `field`.
-template <typename Response>
-Amounts Raised(const Order& order, const Reply<Response>& reply, int64_t Share::*field) {
-  return Increases(order.Of(field), AsReported(reply->reservation()).Of(field));
-}
-
-template <typename Request>
-Amounts LinesOrAll(const Request& request, const Amounts& all) {
-  if (!request.lines().empty()) return AddUp(request.lines());
-  Amounts lines;
-  for (const auto& [level, amount] : all) lines[{level.sku}] += amount;
-  return lines;
-}
 
 template <typename Response>
 Reply<Response> AsReply(const api::Result& result) {
@@ -43,11 +20,27 @@ Reply<Response> AsReply(const api::Result& result) {
 
 }  // namespace
 
+Order AsReported(const Reservation& reservation) {
+  Order order;
+  for (const api::Allocation& a : reservation.allocations()) {
+    const Share share = {a.frozen(),  a.sold(),    a.released(),  a.returned(),
+                         a.expired(), a.shipped(), a.unshipped(), a.cancelled()};
+    Require(order.shares.emplace(PlaceOf(a), share).second, "a level has one allocation");
+  }
+  return order;
+}
+
 Amounts Order::Of(int64_t Share::*field) const {
   Amounts amounts;
   for (const auto& [place, share] : shares) {
     if (share.*field != 0) amounts[place] = share.*field;
   }
+  return amounts;
+}
+
+Amounts Order::Promised() const {
+  Amounts amounts = Of(&Share::frozen);
+  for (const auto& [place, amount] : Of(&Share::unshipped)) amounts[place] += amount;
   return amounts;
 }
 
@@ -125,7 +118,7 @@ void Model::RuleOnBuyer(const std::string& buyer, const Amounts& more, const Amo
     for (const auto& [id, order] : world_.orders) {
       if (order.terms.buyer_id() != buyer) continue;
       for (const auto& [place, share] : order.shares) {
-        if (place.sku == sku) used += share.frozen + share.sold - share.returned;
+        if (place.sku == sku) used += share.frozen + share.Bought();
       }
     }
     ruling.MustRefuse(buyer.empty(), api::REASON_INVALID_REQUEST);
@@ -133,14 +126,16 @@ void Model::RuleOnBuyer(const std::string& buyer, const Amounts& more, const Amo
   }
 }
 
-Supply Model::RuleOnUnblocked(const Amounts& lines, const Amounts& source, Ruling& ruling) const {
-  Supply unblocked{source};
-  std::erase_if(unblocked.levels, [&](const auto& entry) { return LotOf(entry.first).blocked; });
-  ruling.MustRefuse(!CanFill(lines, {source}), api::REASON_EXCEEDS_RESERVATION);
-  for (const auto& [line, quantity] : lines) {
-    ruling.MayRefuse(Total(source, line) != Total(unblocked.levels, line), api::REASON_LOT_BLOCKED);
-  }
-  return unblocked;
+int Model::Worth(const Place& place) const {
+  if (LotOf(place).blocked) return 0;
+  return Expired(place) ? 1 : 2;
+}
+
+std::vector<Place> Model::GivingBackOrder(const Order& order) const {
+  std::vector<Place> places = order.Sequence();
+  std::ranges::reverse(places);
+  std::ranges::stable_sort(places, {}, [&](const Place& place) { return Worth(place); });
+  return places;
 }
 
 void Model::Check(const api::FreezeRequest& request, const Reply<api::FreezeResponse>& reply) {
@@ -249,10 +244,9 @@ void Model::Check(const api::ReleaseRequest& request, const Reply<api::ReleaseRe
   if (!ruling.Admits(reply)) return;
 
   const Amounts released = Raised(order, reply, &Share::released);
-  std::vector<Place> last_first = order.Sequence();
-  std::ranges::reverse(last_first);
   Require(Fills(released, lines, open), "held or lapsed stock fills the lines");
-  Require(TakenInOrder(released, lines, open, last_first), "last allocations are released first");
+  Require(TakenInOrder(released, lines, open, GivingBackOrder(order)),
+          "blocked lots, expired ones and the last allocations are released first");
   Require(!known || !released.empty() || reply->replayed(), "nothing left to release is a repeat");
   if (!lapsed) Hold(order, released, -1);
   for (const auto& [place, amount] : released) {
@@ -291,6 +285,9 @@ void Model::Check(const api::AmendRequest& request, const Reply<api::AmendRespon
   ruling.MustRefuse(!request.lines().empty() && request.expected_version() != order->seen.version(),
                     api::REASON_STALE_VERSION);
   RuleOnShortage(!CanFill(lacking, at_best), !CanFill(lacking, surely), lacking, ruling);
+  for (const auto& [line, quantity] : lines) {
+    ruling.MustRefuse(LotOf(line).blocked, api::REASON_LOT_BLOCKED);
+  }
   RuleOnBuyer(order->terms.buyer_id(), lines, held, ruling);
   if (!ruling.Admits(reply)) return;
 
@@ -298,61 +295,16 @@ void Model::Check(const api::AmendRequest& request, const Reply<api::AmendRespon
   Require(Fills(now, lines, {now}), "the hold is what the lines say");
   Require(Fills(Increases(held, now), lacking, at_best), "only the difference is taken");
   Require(!order->terms.no_split() || WarehousesIn(now).size() == 1, "no_split still holds");
+  const Amounts given_back = Increases(now, held);
+  for (const auto& [given, amount] : given_back) {
+    for (const auto& [kept, rest] : Increases(given_back, held)) {
+      Require(kept.sku != given.sku || unwanted.contains(given) || Worth(kept) >= Worth(given),
+              "blocked lots are given back first, and then expired ones");
+    }
+  }
   Hold(*order, held, -1);
   Hold(*order, now);
   order->amended |= !request.lines().empty();
-  Remember(request);
-  Compare(reply->reservation());
-}
-
-void Model::Check(const api::ShipRequest& request, const Reply<api::ShipResponse>& reply) {
-  Order* order = FindOrder(request.reservation_id(), reply);
-  if (order == nullptr || Repeats(request, reply, reply.response.replayed())) return;
-  const Amounts unshipped = order->Of(&Share::unshipped);
-  const Amounts lines = LinesOrAll(request, unshipped);
-  Ruling ruling;
-  ruling.MustRefuse(lines.empty() && order->Of(&Share::shipped).empty(),
-                    api::REASON_EXCEEDS_RESERVATION);
-  const Supply unblocked = RuleOnUnblocked(lines, unshipped, ruling);
-  if (!ruling.Admits(reply)) return;
-
-  const Amounts shipped = Raised(*order, reply, &Share::shipped);
-  Require(Fills(shipped, lines, unblocked), "unshipped stock that is not blocked fills the lines");
-  Require(!shipped.empty() || reply->replayed(), "nothing left to ship is a repeat");
-  for (const auto& [place, amount] : shipped) {
-    order->shares.at(place).shipped += amount;
-    order->shares.at(place).unshipped -= amount;
-    world_.levels.at(place).unshipped -= amount;
-  }
-  if (!request.lines().empty()) Remember(request);
-  Compare(reply->reservation());
-}
-
-void Model::Check(const api::ReturnRequest& request, const Reply<api::ReturnResponse>& reply) {
-  Order* order = FindOrder(request.reservation_id(), reply);
-  if (order == nullptr || Repeats(request, reply, reply.response.replayed())) return;
-  const Supply kept{Increases(order->Of(&Share::returned), order->Of(&Share::sold))};
-  const Amounts lines = AddUp(request.lines());
-  Ruling ruling;
-  ruling.MustRefuse(!CanFill(lines, kept), api::REASON_EXCEEDS_RESERVATION);
-  MustExist({.warehouse = request.to_warehouse()}, ruling);
-  if (!ruling.Admits(reply)) return;
-
-  const Amounts returned = Raised(*order, reply, &Share::returned);
-  Require(Fills(returned, lines, kept), "sold stock fills the lines");
-  for (const auto& [place, amount] : returned) {
-    Share& share = order->shares.at(place);
-    const int64_t with_the_buyer = kept.levels.at(place) - share.unshipped;
-    const int64_t never_left = std::max<int64_t>(amount - with_the_buyer, 0);
-    share.returned += amount;
-    share.unshipped -= never_left;
-    world_.levels.at(place).sold -= amount;
-    world_.levels.at(place).unshipped -= never_left;
-    if (request.disposition() == api::ReturnRequest::DISPOSITION_RESTOCK) {
-      const auto& shelf = request.to_warehouse().empty() ? place.warehouse : request.to_warehouse();
-      Create({place.sku, shelf, place.lot}).free += amount;
-    }
-  }
   Remember(request);
   Compare(reply->reservation());
 }
@@ -366,6 +318,8 @@ void Model::Check(const api::BatchRequest& request, const Reply<api::BatchRespon
     if (operation.has_freeze()) Check(operation.freeze(), AsReply<api::FreezeResponse>(result));
     if (operation.has_confirm()) Check(operation.confirm(), AsReply<api::ConfirmResponse>(result));
     if (operation.has_release()) Check(operation.release(), AsReply<api::ReleaseResponse>(result));
+    if (operation.has_ship()) Check(operation.ship(), AsReply<api::ShipResponse>(result));
+    if (operation.has_cancel()) Check(operation.cancel(), AsReply<api::CancelResponse>(result));
   }
 }
 

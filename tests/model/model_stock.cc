@@ -1,3 +1,4 @@
+// Levels, deliveries and corrections.
 #include <algorithm>
 #include <array>
 
@@ -6,22 +7,46 @@
 namespace inventoryd::test::model {
 namespace {
 
-using Reading = std::array<int64_t, 7>;
+using Reading = std::array<int64_t, 8>;
 
 Reading Read(const api::Quantities& q) {
-  return {q.available(), q.frozen(),    q.sold(),    q.incoming(),
-          q.shortfall(), q.unshipped(), q.sellable()};
+  return {q.available(), q.frozen(),    q.sold(),      q.incoming(),
+          q.shortfall(), q.unshipped(), q.set_aside(), q.sellable()};
 }
 
 void RequireReading(const std::string& name, const Reading& actual, const Reading& expected) {
   if (actual == expected) return;
   std::string rule =
-      name + " has available, frozen, sold, incoming, shortfall, unshipped, sellable";
+      name + " has available, frozen, sold, incoming, shortfall, unshipped, set_aside, sellable";
   for (const int64_t figure : expected) rule += " " + std::to_string(figure);
   Require(false, rule);
 }
 
 }  // namespace
+
+void Level::PutBack(int64_t amount) {
+  set_aside -= amount;
+  free += amount;
+}
+
+int64_t Level::CancelShortfall(int64_t most) {
+  const int64_t amount = std::clamp<int64_t>(-free, 0, most);
+  free += amount;
+  return amount;
+}
+
+void Level::GiveBack(int64_t amount, bool missing) {
+  if (missing) {
+    missed += amount - CancelShortfall(amount);
+  } else {
+    free += amount;
+  }
+}
+
+void Level::CoverLack() {
+  PutBack(std::clamp<int64_t>(-Fit(), 0, set_aside));
+  found += CancelShortfall(std::max<int64_t>(-Fit(), 0));
+}
 
 void Model::Compare(const api::Stock& stock) const {
   std::map<Place, Reading> reported;
@@ -46,9 +71,10 @@ void Model::Compare(const api::Stock& stock) const {
         level.incoming,
         Available(place) - level.free,
         level.unshipped,
+        level.set_aside,
         supply.uncapped.contains(place.warehouse) ? on_sale : std::min(on_sale, cap)};
     // An emptied lot's level may be left out. Its sales still count in the total.
-    const Reading emptied = {0, 0, level.sold, 0, 0, level.unshipped, 0};
+    const Reading emptied = {0, 0, level.sold, 0, 0, level.unshipped, 0, 0};
     if (reported.contains(place) || place.lot.empty() || expected != emptied) {
       RequireReading(place.sku + "@" + place.warehouse + "#" + place.lot, reported[place],
                      expected);
@@ -59,9 +85,10 @@ void Model::Compare(const api::Stock& stock) const {
   RequireReading(stock.sku(), Read(stock.total()), total);
 }
 
-bool Model::ExpiryDiffers(const Place& place, const std::string& expiry) const {
+void Model::RuleOnExpiry(const Place& place, const std::string& expiry, Ruling& ruling) const {
   const std::string known = LotOf(place).expiry;
-  return !expiry.empty() && !known.empty() && expiry != known;
+  ruling.MustRefuse(!expiry.empty() && !known.empty() && expiry != known,
+                    api::REASON_INVALID_REQUEST);
 }
 
 Level& Model::Create(const Place& place, const std::string& expiry) {
@@ -70,7 +97,10 @@ Level& Model::Create(const Place& place, const std::string& expiry) {
     entry->second.set_warehouse(place.warehouse);
     entry->second.set_kind(api::Warehouse::KIND_DOMESTIC);
   }
-  if (!place.lot.empty()) world_.lots.try_emplace({place.sku, "", place.lot}, Lot{expiry});
+  if (!place.lot.empty()) {
+    Lot& lot = world_.lots[{place.sku, "", place.lot}];
+    if (lot.expiry.empty()) lot.expiry = expiry;
+  }
   return world_.levels[place];
 }
 
@@ -78,7 +108,8 @@ void Model::Check(const api::ReceiveRequest& request, const Reply<api::ReceiveRe
   if (Repeats(request, reply, reply.response.replayed())) return;
   Ruling ruling;
   for (const api::ReceiveLine& line : request.lines()) {
-    ruling.MustRefuse(ExpiryDiffers(PlaceOf(line), line.lot_expiry()), api::REASON_INVALID_REQUEST);
+    RuleOnExpiry(PlaceOf(line), line.lot_expiry(), ruling);
+    ruling.MustRefuse(Closed(line.warehouse()), api::REASON_WAREHOUSE_CLOSED);
   }
   if (!ruling.Admits(reply)) return;
   for (const api::ReceiveLine& line : request.lines()) {
@@ -93,119 +124,32 @@ void Model::Check(const api::AdjustRequest& request, const Reply<api::AdjustResp
   Ruling ruling;
   for (const api::AdjustLine& line : request.lines()) {
     MustExist(PlaceOf(line), ruling);
-    ruling.MustRefuse(-line.delta() > Available(PlaceOf(line)), api::REASON_INSUFFICIENT_STOCK);
+    const int64_t there =
+        line.set_aside() ? LevelAt(PlaceOf(line)).set_aside : Available(PlaceOf(line));
+    ruling.MustRefuse(-line.delta() > there, api::REASON_INSUFFICIENT_STOCK);
   }
   if (!ruling.Admits(reply)) return;
-  for (const api::AdjustLine& line : request.lines()) Create(PlaceOf(line)).free += line.delta();
+  for (const api::AdjustLine& line : request.lines()) {
+    Level& level = Create(PlaceOf(line));
+    (line.set_aside() ? level.set_aside : level.free) += line.delta();
+  }
   Remember(request);
 }
 
-api::CountResult Model::CountLine(const api::CountRequest& request,
-                                  const api::CountLine& line) const {
-  const Place place = PlaceOf(line);
-  const auto figure_in = [&](const std::map<Place, Level>& levels) {
-    return levels.contains(place) ? levels.at(place).Figure(line.has_on_hand()) : 0;
-  };
-  const int64_t counted = line.has_on_hand() ? line.on_hand() : line.unsold();
-  api::CountResult result;
-  result.set_before(figure_in(world_.levels));
-  result.set_superseded(request.has_as_of() && snapshot_.counted_since.contains(place));
-  const int64_t moved_since =
-      request.has_as_of() ? result.before() - figure_in(snapshot_.levels) : 0;
-  result.set_after(result.superseded() ? result.before() : counted + moved_since);
-  return result;
-}
-
-Ruling Model::RuleOnCountLine(const api::CountRequest& request, const api::CountLine& line) const {
-  const Place place = PlaceOf(line);
+void Model::Check(const api::SetAsideRequest& request, const Reply<api::SetAsideResponse>& reply) {
+  if (Repeats(request, reply, reply.response.replayed())) return;
+  const Amounts lines = AddUp(request.lines());
   Ruling ruling;
-  if (!request.create_missing()) MustExist(place, ruling);
-  ruling.MustRefuse(line.has_expected() && line.expected() != CountLine(request, line).before(),
-                    api::REASON_STALE_COUNT);
-  if (!place.lot.empty()) return ruling;
-  const bool names_a_lot = std::ranges::any_of(request.lines(), [&](const api::CountLine& other) {
-    return !other.lot().empty() && Matches(place, PlaceOf(other));
-  });
-  for (const auto& [other, level] : world_.levels) {
-    if (other.lot.empty() || !Matches(place, other)) continue;
-    ruling.MustRefuse(!names_a_lot && level.Figure(true) > 0, api::REASON_INVALID_REQUEST);
-    // It is open whether an empty lot counts, and whether the lot named must be in stock.
-    ruling.MayRefuse(true, api::REASON_INVALID_REQUEST);
+  for (const auto& [place, amount] : lines) {
+    MustExist(place, ruling);
+    const Level level = LevelAt(place);
+    ruling.MustRefuse(amount > (request.put_back() ? level.set_aside : level.Fit()),
+                      api::REASON_INSUFFICIENT_STOCK);
   }
-  return ruling;
-}
-
-void Model::Check(const api::CountRequest& request, const Reply<api::CountResponse>& reply) {
-  if (Repeats(request, reply, reply.response.replayed())) return;
-  if (!request.allow_partial() && !reply.ok()) {
-    Require(std::ranges::any_of(request.lines(),
-                                [&](const api::CountLine& line) {
-                                  return RuleOnCountLine(request, line).Allows(reply);
-                                }),
-            "some line deserves the refusal");
-    return;
-  }
-  Ruling().Admits(reply);
-  Require(reply->results_size() == request.lines_size(), "each line has a result");
-  std::vector<int> applied;
-  Ids created;
-  for (int i = 0; i < request.lines_size(); ++i) {
-    const api::CountLine& line = request.lines(i);
-    const api::CountResult& result = reply->results(i);
-    Require(request.allow_partial() || !result.has_refusal(), "a count is whole unless partial");
-    const Outcome outcome = {result.has_refusal() ? grpc::Status::CANCELLED : grpc::Status::OK,
-                             result.refusal()};
-    if (!RuleOnCountLine(request, line).Admits(outcome)) continue;
-    api::CountResult expected = CountLine(request, line);
-    expected.set_created_sku(!world_.skus.contains(line.sku()) &&
-                             created.insert(line.sku()).second);
-    Require(result.SerializeAsString() == expected.SerializeAsString(),
-            "line " + std::to_string(i) + " gives " + expected.ShortDebugString());
-    if (!result.superseded()) applied.push_back(i);
-  }
-  const bool all_refused = std::ranges::all_of(reply->results(), &api::CountResult::has_refusal);
-  if (request.dry_run() || all_refused) return;
-  for (const int i : applied) {
-    const api::CountLine& line = request.lines(i);
-    Create(PlaceOf(line), line.lot_expiry()).free +=
-        reply->results(i).after() - reply->results(i).before();
-    snapshot_.counted_since.insert(PlaceOf(line));
-  }
-  Remember(request);
-}
-
-// The mask names kind, priority and buffer.
-void Model::Check(const api::UpdateWarehouseRequest& request,
-                  const Reply<api::UpdateWarehouseResponse>& reply) {
-  if (Repeats(request, reply, reply.response.replayed())) return;
-  Ruling().Admits(reply);
-  Require(reply->warehouse().SerializeAsString() == request.warehouse().SerializeAsString(),
-          "the masked fields change");
-  world_.warehouses[request.warehouse().warehouse()] = request.warehouse();
-  Remember(request);
-}
-
-// The mask names every field.
-void Model::Check(const api::UpdateSkuPolicyRequest& request,
-                  const Reply<api::UpdateSkuPolicyResponse>& reply) {
-  if (Repeats(request, reply, reply.response.replayed())) return;
-  Ruling ruling;
-  MustExist({request.policy().sku()}, ruling);
   if (!ruling.Admits(reply)) return;
-  Require(reply->policy().SerializeAsString() == request.policy().SerializeAsString(),
-          "the masked fields change");
-  world_.skus[request.policy().sku()] = request.policy();
-  Remember(request);
-}
-
-void Model::Check(const api::BlockLotRequest& request, const Reply<api::BlockLotResponse>& reply) {
-  if (Repeats(request, reply, reply.response.replayed())) return;
-  const Place lot = {request.sku(), "", request.lot()};
-  Ruling ruling;
-  MustExist(lot, ruling);
-  ruling.MustRefuse(!world_.lots.contains(lot), api::REASON_UNKNOWN_LOT);
-  if (!ruling.Admits(reply)) return;
-  world_.lots.at(lot).blocked = !request.unblock();
+  for (const auto& [place, amount] : lines) {
+    world_.levels.at(place).PutBack(request.put_back() ? amount : -amount);
+  }
   Remember(request);
 }
 

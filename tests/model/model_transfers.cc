@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "model/model.h"
 
 namespace inventoryd::test::model {
@@ -52,7 +54,9 @@ void Model::Compare(const Transfer& transfer) const {
   Require(Column(transfer, &api::TransferLine::quantity) == known.quantity &&
               Column(transfer, &api::TransferLine::received) == known.received &&
               Column(transfer, &api::TransferLine::lost) == known.lost &&
-              Column(transfer, &api::TransferLine::returned) == known.returned,
+              Column(transfer, &api::TransferLine::returned) == known.returned &&
+              Column(transfer, &api::TransferLine::unsent) == known.unsent &&
+              Column(transfer, &api::TransferLine::excess) == known.excess,
           "a transfer's lines add up");
 }
 
@@ -66,6 +70,7 @@ void Model::Check(const api::CreateTransferRequest& request,
     MustExist({.warehouse = request.to_warehouse()}, ruling);
     ruling.MustRefuse(request.from_warehouse() == request.to_warehouse(),
                       api::REASON_INVALID_REQUEST);
+    ruling.MustRefuse(Closed(request.to_warehouse()), api::REASON_WAREHOUSE_CLOSED);
     if (!ruling.Admits(reply)) return;
     world_.transfers[request.transfer_id()] = {.terms = request,
                                                .quantity = AddUp(request.lines())};
@@ -76,26 +81,28 @@ void Model::Check(const api::CreateTransferRequest& request,
 
 void Model::Approve(Consignment& transfer, const Reply<api::AdvanceTransferResponse>& reply) {
   const std::string& source = transfer.terms.from_warehouse();
-  // An expired lot serves only the line that names it, so those lines are settled apart.
+  // An expired or blocked lot serves only the line that names it, so those lines are settled apart.
+  const auto unfit = [&](const Place& place) { return Expired(place) || LotOf(place).blocked; };
   Amounts lines;
-  Amounts expired_lines;
+  Amounts unfit_lines;
   for (const auto& [line, quantity] : In(source, transfer.quantity)) {
-    (Expired(line) ? expired_lines : lines)[line] = quantity;
+    (unfit(line) ? unfit_lines : lines)[line] = quantity;
   }
   Supply fresh;
-  Supply expired;
+  Supply by_name;
   for (const auto& [place, level] : world_.levels) {
-    if (!LotOf(place).blocked) (Expired(place) ? expired : fresh).levels[place] = Available(place);
+    (unfit(place) ? by_name : fresh).levels[place] = Available(place);
   }
   Ruling ruling;
-  RuleOnShortage(!CanFill(lines, fresh) || !CanFill(expired_lines, expired), false,
-                 transfer.quantity, ruling);
+  ruling.MustRefuse(!CanFill(lines, fresh) || !CanFill(unfit_lines, by_name),
+                    api::REASON_INSUFFICIENT_STOCK);
+  ruling.MustRefuse(Closed(transfer.terms.to_warehouse()), api::REASON_WAREHOUSE_CLOSED);
   if (!ruling.Admits(reply)) return;
 
   transfer.quantity = Column(reply->transfer(), &api::TransferLine::quantity);
   const Amounts taken = In(source, transfer.quantity);
-  const Amounts taken_fresh = Increases(expired_lines, taken);
-  Require(Increases(taken, expired_lines).empty() && Fills(taken_fresh, lines, fresh),
+  const Amounts taken_fresh = Increases(unfit_lines, taken);
+  Require(Increases(taken, unfit_lines).empty() && Fills(taken_fresh, lines, fresh),
           "available stock fills the lines");
   Require(TakenInOrder(taken_fresh, lines, fresh, TakingOrder({source})),
           "the lots that expire first are taken");
@@ -106,17 +113,85 @@ void Model::Approve(Consignment& transfer, const Reply<api::AdvanceTransferRespo
   transfer.state = Transfer::STATE_ALLOCATING;
 }
 
-void Model::Dispatch(Consignment& transfer, const Outcome& outcome) {
+void Model::Dispatch(Consignment& transfer, const Advance& request,
+                     const Reply<api::AdvanceTransferResponse>& reply) {
+  const std::string& source = transfer.terms.from_warehouse();
+  const Amounts approved = transfer.quantity;
+  const Amounts lines = LinesOrAll(request, approved);
+  Amounts named = AddUp(transfer.terms.lines());
+  named.merge(AddUp(request.lines()));
   Ruling ruling;
-  for (const auto& [lot, amount] : transfer.quantity) {
-    ruling.MustRefuse(LotOf(lot).blocked, api::REASON_LOT_BLOCKED);
+  const Supply unblocked = RuleOnUnblocked(lines, approved, ruling, named);
+  if (request.lines().empty()) RuleOnPresence(In(source, approved), ruling);
+  ruling.MustRefuse(Closed(transfer.terms.to_warehouse()), api::REASON_WAREHOUSE_CLOSED);
+  if (!ruling.Admits(reply)) return;
+
+  transfer.quantity = Column(reply->transfer(), &api::TransferLine::quantity);
+  transfer.unsent = Increases(transfer.quantity, approved);
+  Require(Fills(transfer.quantity, lines, unblocked), "approved goods fill the lines");
+  for (const auto& [place, amount] : In(source, transfer.unsent)) {
+    world_.levels.at(place).free += amount;
   }
-  if (!ruling.Admits(outcome)) return;
-  for (const auto& [lot, amount] : transfer.quantity) {
-    world_.levels.at({lot.sku, transfer.terms.from_warehouse(), lot.lot}).frozen -= amount;
-    Create({lot.sku, transfer.terms.to_warehouse(), lot.lot}).incoming += amount;
+  for (const auto& [place, amount] : In(source, approved)) {
+    world_.levels.at(place).frozen -= amount;
+    world_.levels.at(place).CoverLack();
+  }
+  for (const auto& [place, amount] : In(transfer.terms.to_warehouse(), transfer.quantity)) {
+    Create(place).incoming += amount;
   }
   transfer.state = Transfer::STATE_IN_TRANSIT;
+  transfer.shipped_at = ++moment_;
+}
+
+// Takes one line for each SKU at most.
+void Model::AcceptExcess(Consignment& transfer, const Advance& request,
+                         const Reply<api::AdvanceTransferResponse>& reply) {
+  const Amounts lines = AddUp(request.lines());
+  const Amounts in_transit = transfer.InTransit();
+  Ruling ruling;
+  ruling.MustRefuse(Closed(transfer.terms.to_warehouse()), api::REASON_WAREHOUSE_CLOSED);
+  for (const auto& [line, quantity] : lines) {
+    MustExist(line, ruling);
+    ruling.MustRefuse(!line.lot.empty() && !world_.lots.contains(line), api::REASON_UNKNOWN_LOT);
+    if (!line.lot.empty() || quantity <= Total(in_transit, line)) continue;
+    Amounts lots = OfSku(transfer.quantity, line.sku);
+    ruling.MustRefuse(
+        lots.size() > 1 && quantity > Total(in_transit, line) + Total(transfer.lost, line),
+        api::REASON_INVALID_REQUEST);
+    // It is open whether a lot that stayed behind counts, and whether no lot at all is one.
+    lots.merge(OfSku(transfer.unsent, line.sku));
+    ruling.MayRefuse(lots.size() != 1, api::REASON_INVALID_REQUEST);
+  }
+  if (!ruling.Admits(reply)) return;
+
+  const Amounts arrived =
+      Increases(transfer.received, Column(reply->transfer(), &api::TransferLine::received));
+  const Amounts unexpected = Increases(in_transit, arrived);
+  const Amounts excess = Increases(transfer.lost, unexpected);
+  const Amounts still_out = Increases(arrived, in_transit);
+  transfer.lost = Increases(unexpected, transfer.lost);
+  Require(Fills(arrived, lines, {arrived}), "what the lines say has arrived");
+  for (const auto& [line, quantity] : lines) {
+    Require(Total(unexpected, line) == 0 || Total(still_out, line) == 0,
+            "goods in transit come first");
+    Require(Total(excess, line) == 0 || Total(transfer.lost, line) == 0, "lost goods come next");
+  }
+  for (const auto& [lot, amount] : arrived) {
+    transfer.received[lot] += amount;
+    Level& destination = Create({lot.sku, transfer.terms.to_warehouse(), lot.lot});
+    destination.free += amount;
+    destination.incoming -= in_transit.contains(lot) ? std::min(amount, in_transit.at(lot)) : 0;
+  }
+  for (const auto& [lot, amount] : excess) {
+    Require(lines.contains(lot) || transfer.quantity.contains(lot) || transfer.unsent.contains(lot),
+            "an excess is of the line's lot or the transfer's");
+    transfer.quantity[lot] += amount;
+    transfer.excess[lot] += amount;
+    Level& source = Create({lot.sku, transfer.terms.from_warehouse(), lot.lot});
+    if (source.counted_at < transfer.shipped_at) source.free -= amount;
+    source.CoverLack();
+  }
+  if (!in_transit.empty() && still_out.empty()) transfer.state = Transfer::STATE_RECEIVED;
 }
 
 // RECEIVE, WRITE_OFF and RETURN_TO_SOURCE.
@@ -124,12 +199,15 @@ void Model::Unload(Consignment& transfer, const Advance& request,
                    const Reply<api::AdvanceTransferResponse>& reply) {
   const Supply in_transit{transfer.InTransit()};
   const Amounts lines = AddUp(request.lines());
+  const bool arrives = request.step() == Advance::STEP_RECEIVE;
+  const bool comes_back = request.step() == Advance::STEP_RETURN_TO_SOURCE;
   Ruling ruling;
+  ruling.MustRefuse((arrives && Closed(transfer.terms.to_warehouse())) ||
+                        (comes_back && Closed(transfer.terms.from_warehouse())),
+                    api::REASON_WAREHOUSE_CLOSED);
   ruling.MustRefuse(!CanFill(lines, in_transit), api::REASON_EXCEEDS_RESERVATION);
   if (!ruling.Admits(reply)) return;
 
-  const bool arrives = request.step() == Advance::STEP_RECEIVE;
-  const bool comes_back = request.step() == Advance::STEP_RETURN_TO_SOURCE;
   Amounts& column = arrives ? transfer.received : comes_back ? transfer.returned : transfer.lost;
   Amounts unloaded = in_transit.levels;
   if (!lines.empty()) {
@@ -156,13 +234,15 @@ void Model::Check(const Advance& request, const Reply<api::AdvanceTransferRespon
     return Require(reply.reason() == api::REASON_UNKNOWN_TRANSFER, "an unknown id is refused");
   }
   Consignment& transfer = world_.transfers.at(request.transfer_id());
-  if (!Fits(request.step(), transfer.state)) {
+  if (request.allow_excess() ? transfer.shipped_at == 0 : !Fits(request.step(), transfer.state)) {
     return Require(reply.reason() == api::REASON_WRONG_TRANSFER_STATE, "a step fits its state");
   }
   if (request.step() == Advance::STEP_APPROVE) {
     Approve(transfer, reply);
   } else if (request.step() == Advance::STEP_SHIP) {
-    Dispatch(transfer, reply);
+    Dispatch(transfer, request, reply);
+  } else if (request.allow_excess()) {
+    AcceptExcess(transfer, request, reply);
   } else if (request.step() == Advance::STEP_COMPLETE) {
     Ruling().Admits(reply);
     transfer.state = Transfer::STATE_COMPLETED;
