@@ -40,10 +40,11 @@ struct CountWithHistory {
   std::optional<TextMap<PastLevel>> past;
 };
 
-// No counter has a warehouse's totals, so the tables are asked. If they name no SKU, it must run
-// while they are locked.
+// No counter has a warehouse's totals, so the tables are asked. If they know it and name no SKU,
+// it must run while they are locked.
 struct WarehouseDeletion {
   const v1::DeleteWarehouseRequest* request = nullptr;
+  bool known = false;
   std::string stocked_sku;
 };
 

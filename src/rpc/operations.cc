@@ -162,9 +162,10 @@ void Api::HandleDeleteWarehouse(Exchange& exchange) {
     const std::string& warehouse = deletion->request->warehouse();
     database_.flush->All();
     const Reports::StockFound found = reports_.FindStock(warehouse, exchange.deadline);
+    deletion->known = found.warehouse_exists;
     deletion->stocked_sku = found.sku;
     SetOperation(exchange, &std::as_const(*deletion));
-    if (!found.sku.empty()) return engine_.Submit(exchange);
+    if (!found.warehouse_exists || !found.sku.empty()) return engine_.Submit(exchange);
     engine_.RunSealed(exchange, [&](SealedTx& tables) {
       deletion->stocked_sku = tables.FindMovedSku(warehouse, found.flow_id);
     });

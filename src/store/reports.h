@@ -68,6 +68,7 @@ class Reports {
                                                      Time as_of) = 0;
 
   struct StockFound {
+    bool warehouse_exists = false;
     std::string sku;      // One with any quantity but `sold`; empty if there is none.
     int64_t flow_id = 0;  // It has seen what the flows up to this one did.
   };

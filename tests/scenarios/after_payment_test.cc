@@ -21,6 +21,7 @@ TEST_P(AfterPayment, TheRestOfAPartShippedOrderIsCancelled) {
   EXPECT_EQ(CountShelf("tea 14")->results(0).before(), 14);
   EXPECT_EQ(Stock("tea"), "14/0/6");
   EXPECT_EQ(Ship("r"), "REPLAYED");
+  EXPECT_EQ(Cancel("r", "", "request_id: 'gone' missing: true"), "EXCEEDS_RESERVATION");
   EXPECT_EQ(Held("r"), "CONFIRMED: tea@main sold=10 shipped=6 cancelled=4");
   EXPECT_EQ(Flows("reference: 'r'").back().note(), "refunded");
   EXPECT_EQ(Return("r", "tea 6"), "OK");

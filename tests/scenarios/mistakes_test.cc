@@ -167,6 +167,9 @@ TEST_P(Mistakes, AHoldThatShrinksKeepsItsGoodLot) {
   EXPECT_EQ(Confirm("released"), "OK");
   EXPECT_EQ(Confirm("confirmed", "tea 2"), "OK");
   EXPECT_EQ(Stock("tea#B"), "0/2/4");
+  Given("tea#C 2");
+  EXPECT_EQ(Reallocate("confirmed", "tea 2", "to_warehouse: 'main'"), "OK");
+  EXPECT_EQ(Held("confirmed"), "FROZEN: tea@main#B sold=2, tea@main#C frozen=2");
 }
 
 TEST_P(Mistakes, AnOrderTooLargeForOneWarehouseIsToldOfTheFullest) {

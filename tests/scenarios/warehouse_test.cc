@@ -123,6 +123,25 @@ TEST_P(Lorries, LeaveACountedSourceAloneForAnExcess) {
   EXPECT_EQ(Stock("tea"), "8/0/0");
 }
 
+TEST_P(Lorries, TakeAnExcessOnceIfTheSourcesCountArrivesLater) {
+  GivenApproved("tea@a 10", "tea 4");
+  EXPECT_EQ(Advance("t", "SHIP"), "OK");
+  const std::string noon = "as_of " + Moment();
+  EXPECT_EQ(Advance("t", "RECEIVE", "tea 6", kExcess), "OK");
+  EXPECT_EQ(CountShelf("tea@a 4", noon), "OK");
+  EXPECT_EQ(Stock("tea"), "10/0/0");
+}
+
+TEST_P(Lorries, ArriveAlthoughTheyWereBookedAsBack) {
+  GivenApproved("tea@a 10", "tea 4");
+  EXPECT_EQ(Advance("t", "SHIP"), "OK");
+  EXPECT_EQ(CountShelf("tea@a 6"), "OK");
+  EXPECT_EQ(Advance("t", "RETURN_TO_SOURCE"), "OK");
+  EXPECT_EQ(Advance("t", "RECEIVE", "tea 4", kExcess), "OK");
+  EXPECT_EQ(Stock("tea@a"), "6/0/0");
+  EXPECT_EQ(Stock("tea@b"), "4/0/0");
+}
+
 TEST_P(Lorries, BringGoodsThatWereGivenUp) {
   GivenApproved("tea@a 8", "tea 5");
   for (Text step : Names{"SHIP", "WRITE_OFF", "COMPLETE"}) EXPECT_EQ(Advance("t", step), "OK");

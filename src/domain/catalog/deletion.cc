@@ -10,7 +10,8 @@ Outcome DeleteWarehouse(Tx& tx, const WarehouseDeletion& deletion) {
   const std::string& id = request.warehouse();
   const Key receipt = ReceiptKey("DeleteWarehouse", "", request.request_id());
   if (auto repeat = AnswerRepeat(tx, receipt, Fingerprint().Add(id), nullptr)) return *repeat;
-  if (FindWarehouse(GetWarehouses(tx), id) < 0) return RefuseUnknownWarehouse(tx, id);
+  if (!deletion.known || FindWarehouse(GetWarehouses(tx), id) < 0)
+    return RefuseUnknownWarehouse(tx, id);
   if (!deletion.stocked_sku.empty()) {
     return Refuse(tx, v1::REASON_NOT_EMPTY,
                   "{} still has {} on hand, promised or on its way: empty it first", id,

@@ -135,6 +135,11 @@ Outcome Cancel(Tx& tx, const v1::CancelRequest& request) {
   const Needs needs = MergeLines(request.lines());
   const Fingerprint content = Fingerprint().Add(needs).Add(request.note()).Add(request.missing());
   if (auto repeat = edit.AnswerRepeat("Cancel", request.request_id(), content)) return *repeat;
+  if (request.missing() && !edit.Any(UnshippedOf)) {
+    return Refuse(tx, v1::REASON_EXCEEDS_RESERVATION,
+                  "{} has nothing unshipped: Adjust or Count books other losses",
+                  Describe(edit.key()));
+  }
   if (needs.empty()) {
     if (auto answer = AnswerWholeStep(tx, edit, kWholeCancel, request.request_id())) return *answer;
   }

@@ -45,8 +45,9 @@ Outcome Reallocate(Tx& tx, const v1::ReallocateRequest& request) {
     return (!target.warehouse.empty() || !target.lot.empty()) &&
            target.Accepts(it.warehouse(), it.lot());
   };
+  constexpr int kAfterAllOthers = 3;
   const Shares shares = edit.ShareFromLast(needs, MovableOf, [&](const v1::Allocation& it) {
-    return is_at_target(it) ? 1 : -Unfitness(tx, it);
+    return (is_at_target(it) ? kAfterAllOthers : 0) - Unfitness(tx, it);
   });
   if (shares.unmet != nullptr) return edit.RefuseExcess(shares, "held or unshipped");
   if (request.missing() && shares.unclear != nullptr) return edit.RefuseUnclear(shares);

@@ -53,6 +53,7 @@ class FlowLogger {
   // Only whole operations count: between their flows are totals that no caller could have seen.
   void Begin(const stored::EntryFlow& first) {
     End();
+    is_backdated_ = first.time() != 0;
     cause_ = {.time = FromMicros(first.time() != 0 ? first.time() : entry_.time()),
               .reference = first.reference(),
               .step = first.step(),
@@ -97,6 +98,7 @@ class FlowLogger {
     if (id.empty()) return nullptr;
     if (!warehouse.empty()) logged.after = AmountsOf(books_.CounterAt(flow.subject()));
     SkuTally& sku = TallyOf(id);
+    if (flow.kind() == stored::FLOW_KIND_DELETE) sku.record.clear_policy();
     if (flow.kind() != stored::FLOW_KIND_POLICY) return &sku;
     if (written_.empty()) {
       for (const stored::RecordWrite& it : entry_.records()) written_[it.key()] = it.value();
@@ -124,7 +126,10 @@ class FlowLogger {
     const bool is_low = sku.is_low();
     const bool was_low = std::exchange(sku.was_low, is_low);
     if (before == 0 && now > 0) Notice(stored::FLOW_KIND_BACK_IN_STOCK, sku);
-    if (before > 0 && is_low && !was_low) Notice(stored::FLOW_KIND_LOW_STOCK, sku);
+    // An operation of 0.1.1 gets the flows that it would have got there.
+    const bool fell = before > sku.record.policy().low_stock_threshold();
+    if (is_low && (fell || (before > 0 && !was_low && !is_backdated_)))
+      Notice(stored::FLOW_KIND_LOW_STOCK, sku);
     if (before > 0 && now > 0 && was_low && !is_low) Notice(stored::FLOW_KIND_RESTOCKED, sku);
     if (before > 0 && now == 0) Notice(stored::FLOW_KIND_SOLD_OUT, sku);
     if (before != now && !sku.has_flow) Notice(stored::FLOW_KIND_SELLABLE, sku);
@@ -153,9 +158,25 @@ class FlowLogger {
   std::vector<std::pair<LoggedFlow, SkuTally*>> flows_;
   std::vector<SkuTally*> changed_;
   LoggedFlow cause_;
+  bool is_backdated_ = false;
 };
 
 }  // namespace
+
+stored::FlowKind CorrectionBy(const LoggedFlow& flow) {
+  switch (flow.kind) {
+    case stored::FLOW_KIND_COUNT:
+    case stored::FLOW_KIND_WRITE_OFF:
+    case stored::FLOW_KIND_FOUND:
+      return flow.delta != Amounts{} ? flow.kind : stored::FLOW_KIND_UNSPECIFIED;
+    case stored::FLOW_KIND_TRANSFER_SHIP:
+      // Only an excess takes goods that were not approved, and it left with the others.
+      return CounterOf(flow.delta)[kFree] < 0 ? stored::FLOW_KIND_WRITE_OFF
+                                              : stored::FLOW_KIND_UNSPECIFIED;
+    default:
+      return stored::FLOW_KIND_UNSPECIFIED;
+  }
+}
 
 void LogFlows(const stored::Entry& entry, Books& books,
               absl::FunctionRef<void(const LoggedFlow&)> log) {

@@ -25,6 +25,10 @@ struct LoggedFlow {
   int64_t sellable = 0;  // Its SKU's total after the operation.
 };
 
+// COUNT, WRITE_OFF or FOUND for a flow that made the books agree with the shelf, where no goods
+// moved at its time. Otherwise UNSPECIFIED.
+stored::FlowKind CorrectionBy(const LoggedFlow& flow);
+
 // The whole stock as it was before the entry.
 class Books {
  public:

@@ -155,7 +155,7 @@ v1::Refusal* TransferEdit::Ship(const Needs& needs) {
     tx_.Post(stored::FLOW_KIND_TRANSFER_SHIP, Destination(line), {{kIncoming, sent}});
   }
   transfer_.set_state(v1::Transfer::STATE_IN_TRANSIT);
-  record_.set_ship_time(Micros(tx_.now().time));
+  record_.set_source_time(Micros(tx_.now().time));
   return shortages;
 }
 
@@ -199,6 +199,7 @@ void TransferEdit::LandShares(TransferStep::Step step, const Shares& shares) {
     left += InTransit(line);
   }
   if (step == TransferStep::STEP_RETURN_TO_SOURCE) {
+    record_.set_source_time(Micros(tx_.now().time));
     transfer_.set_state(v1::Transfer::STATE_FAILED);
   } else if (left == 0 && transfer_.state() == v1::Transfer::STATE_IN_TRANSIT) {
     transfer_.set_state(v1::Transfer::STATE_RECEIVED);
@@ -240,7 +241,6 @@ v1::Refusal* TransferEdit::ReceiveExcess(const Needs& needs) {
   for (v1::TransferLine& line : *transfer_.mutable_lines()) lines[line.sku()][line.lot()] = &line;
   for (const Need& need : needs) tx_.Want(SkuKey(need.sku));
   for (const Need& need : needs) tx_.Want(LotKey(need.sku, need.lot));
-  const int64_t left_at = std::max(record_.ship_time(), Micros(ToTime(transfer_.create_time())));
   for (Need need : needs) {
     const auto* sku = tx_.Get<stored::Sku>(SkuKey(need.sku));
     if (sku == nullptr) return RefuseUnknownSku(tx_, need.sku);
@@ -258,7 +258,7 @@ v1::Refusal* TransferEdit::ReceiveExcess(const Needs& needs) {
     line->set_quantity(line->quantity() + need.quantity);
     line->set_excess(line->excess() + need.quantity);
     // A count since then has already missed them.
-    if (tx_.Fact(Source(*line), kCountTime) < left_at)
+    if (record_.source_time() == 0 || tx_.Fact(Source(*line), kCountTime) < record_.source_time())
       tx_.Post(stored::FLOW_KIND_TRANSFER_SHIP, Source(*line), {{kFree, -need.quantity}});
     if (v1::Refusal* refusal = ReceiveUnexpected(*line, need.quantity)) return refusal;
   }

@@ -27,12 +27,9 @@ void FlowWriter::Add(int64_t flow_id, const LoggedFlow& flow, int64_t level, int
     unnumbered_.try_emplace(flow.subject);
     unnumbered_rows_.emplace_back(rows_.size(), flow.subject);
   }
-  const bool corrects = flow.kind == stored::FLOW_KIND_COUNT ||
-                        flow.kind == stored::FLOW_KIND_WRITE_OFF ||
-                        flow.kind == stored::FLOW_KIND_FOUND;
-  if (corrects && flow.delta != Amounts{}) {
+  if (const stored::FlowKind kind = CorrectionBy(flow); kind != stored::FLOW_KIND_UNSPECIFIED) {
     counted_rows_.push_back(rows_.size());
-    counts_.Add({nullptr, flow_id, int64_t{flow.kind}, CounterOf(flow.delta)[kFree]});
+    counts_.Add({nullptr, flow_id, int64_t{kind}, CounterOf(flow.delta)[kFree]});
   }
   PackAmounts({flow.delta, flow.after, flow.sellable}, amounts_);
   amounts_ends_.push_back(amounts_.size());

@@ -189,6 +189,9 @@ std::optional<TextMap<PastLevel>> SelectPast(Sql& sql, OldSkus& old_skus,
 Reports::StockFound SelectStocked(Sql& sql, const std::string& warehouse,
                                   Steady::time_point deadline) {
   Reports::StockFound found{.flow_id = RunForNumber(sql << "SELECT last_flow_id FROM flush_state")};
+  found.warehouse_exists =
+      RunForNumber(sql << "SELECT NOT deleted FROM warehouse WHERE warehouse=" << warehouse) != 0;
+  if (!found.warehouse_exists) return found;
   std::string last;
   for (int64_t rows = kLevelsAtOnce; rows == kLevelsAtOnce && found.sku.empty(); sql.Run()) {
     if (Steady::now() > deadline) throw MysqlError("the warehouse could not be searched in time");
