@@ -36,7 +36,7 @@ struct Level {
   int64_t incoming = 0;
   int64_t unshipped = 0;
   int64_t set_aside = 0;
-  int64_t missed = 0;  // all that was ever written off as `missing`
+  int64_t missed = 0;  // all that was ever written off as `missing`, or left as an excess
   int64_t found = 0;   // all that ever left although the level lacked it
   int counted_at = 0;  // the model's moment at which its last count was true
 
@@ -103,6 +103,7 @@ struct Consignment {
   api::CreateTransferRequest terms;
   api::Transfer::State state = api::Transfer::STATE_PENDING;
   int shipped_at = 0;  // the model's moment; 0 before SHIP
+  int returned_at = 0;
   // These are keyed by SKU and lot alone.
   Amounts quantity;
   Amounts received;

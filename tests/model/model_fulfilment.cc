@@ -62,6 +62,7 @@ void Model::Check(const api::CancelRequest& request, const Reply<api::CancelResp
   ruling.MustRefuse(
       lines.empty() ? order->Of(&Share::cancelled).empty() : !CanFill(lines, unshipped),
       api::REASON_EXCEEDS_RESERVATION);
+  ruling.MustRefuse(request.missing() && lines.empty(), api::REASON_EXCEEDS_RESERVATION);
   if (request.missing()) RuleOnMissing(AddUp(request.lines()), unshipped.levels, ruling);
   if (!ruling.Admits(reply)) return;
 

@@ -188,7 +188,10 @@ void Model::AcceptExcess(Consignment& transfer, const Advance& request,
     transfer.quantity[lot] += amount;
     transfer.excess[lot] += amount;
     Level& source = Create({lot.sku, transfer.terms.from_warehouse(), lot.lot});
-    if (source.counted_at < transfer.shipped_at) source.free -= amount;
+    if (source.counted_at < std::max(transfer.shipped_at, transfer.returned_at)) {
+      source.free -= amount;
+      source.missed += amount;
+    }
     source.CoverLack();
   }
   if (!in_transit.empty() && still_out.empty()) transfer.state = Transfer::STATE_RECEIVED;
@@ -223,6 +226,7 @@ void Model::Unload(Consignment& transfer, const Advance& request,
     if (comes_back)
       world_.levels.at({lot.sku, transfer.terms.from_warehouse(), lot.lot}).free += amount;
   }
+  if (comes_back) transfer.returned_at = ++moment_;
   if (unloaded == in_transit.levels) {
     transfer.state = comes_back ? Transfer::STATE_FAILED : Transfer::STATE_RECEIVED;
   }
