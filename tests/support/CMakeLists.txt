@@ -1,4 +1,5 @@
 inventoryd_preloaded_library(faulty_disk faulty_disk.cc)
+inventoryd_preloaded_library(shifted_clock shifted_clock.cc)
 
 # Real servers and a client for tests and the benchmark. Failures throw std::runtime_error.
 add_library(test_support STATIC
@@ -7,8 +8,9 @@ add_library(test_support STATIC
 inventoryd_test_target(test_support)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(test_support PRIVATE
-  BUILD_FOLDER="${PROJECT_BINARY_DIR}" FAULTY_DISK_LIBRARY="$<TARGET_FILE:faulty_disk>")
-add_dependencies(test_support faulty_disk)
+  BUILD_FOLDER="${PROJECT_BINARY_DIR}" FAULTY_DISK_LIBRARY="$<TARGET_FILE:faulty_disk>"
+  SHIFTED_CLOCK_LIBRARY="$<TARGET_FILE:shifted_clock>")
+add_dependencies(test_support faulty_disk shifted_clock)
 target_link_libraries(test_support
   PUBLIC api_stubs health_messages Threads::Threads
   PRIVATE absl::strings PkgConfig::hiredis PkgConfig::mysqlclient)

@@ -3,7 +3,9 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+#include <fcntl.h>
 #include <mysql.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -49,6 +51,7 @@ MysqlServer::MysqlServer(MysqlOptions options)
     : options_(std::move(options)), program_(MysqlProgram()) {
   std::signal(SIGPIPE, SIG_IGN);
   Install();
+  if (options_.movable_clock) WriteClockShift();
   Restart();
   const std::string account = std::string(kUser) + "@'%'";
   Query("", "SET sql_log_bin=0; CREATE USER " + account + " IDENTIFIED BY '" + kPassword +
@@ -100,6 +103,10 @@ void MysqlServer::Restart(const Arguments& more) {
     arguments.emplace_back("--innodb-stats-persistent=OFF");
     environment = {{"LD_PRELOAD", FAULTY_DISK_LIBRARY}, {"FAULTY_DISK", dir().path().string()}};
   }
+  if (options_.movable_clock) {
+    environment["LD_PRELOAD"] += " " SHIFTED_CLOCK_LIBRARY;
+    environment["CLOCK_SHIFT_FILE"] = dir().File("clock_shift");
+  }
   Spawn(arguments, {.environment = environment});
   AwaitReady("MySQL", [this] {
     try {
@@ -119,6 +126,28 @@ bool MysqlServer::DiskFaultStruck() const { return std::filesystem::exists(dir()
 bool MysqlServer::ClearDiskFault() const {
   for (const char* fault : {"full", "hold"}) std::filesystem::remove(dir().File(fault));
   return std::filesystem::remove(dir().File("struck"));
+}
+
+void MysqlServer::AdvanceClock(std::chrono::seconds step) {
+  if (!options_.movable_clock) throw std::runtime_error("AdvanceClock needs movable_clock");
+  clock_shift_ += step;
+  WriteClockShift();
+}
+
+std::chrono::system_clock::time_point MysqlServer::Now() const {
+  return std::chrono::system_clock::now() + clock_shift_;
+}
+
+// In one store, since the server has the file mapped and must not see half of a number.
+void MysqlServer::WriteClockShift() const {
+  const FileDescriptor file(
+      open(dir().File("clock_shift").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  void* mapped = ftruncate(file.get(), sizeof(time_t)) == 0
+                     ? mmap(nullptr, sizeof(time_t), PROT_WRITE, MAP_SHARED, file.get(), 0)
+                     : MAP_FAILED;
+  if (mapped == MAP_FAILED) throw std::runtime_error("cannot write MySQL's clock shift");
+  std::atomic_ref(*static_cast<time_t*>(mapped)).store(clock_shift_.count());
+  munmap(mapped, sizeof(time_t));
 }
 
 std::string MysqlServer::CopyDatabase(const std::string& database) {

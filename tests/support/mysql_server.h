@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -19,7 +20,8 @@ struct MysqlOptions {
   Arguments arguments;  // these come last, so they override
   int buffer_pool_mb = 128;
   int redo_log_mb = 32;
-  bool faulty_disk = false;  // makes SetDiskFault work
+  bool faulty_disk = false;    // makes SetDiskFault work
+  bool movable_clock = false;  // makes AdvanceClock work
 };
 
 // See faulty_disk.cc.
@@ -43,6 +45,10 @@ class MysqlServer : public Server {
   bool DiskFaultStruck() const;
   bool ClearDiskFault() const;  // returns whether it struck
 
+  // Steps the server's wall clock forward, for good. Daemons follow it a moment later.
+  void AdvanceClock(std::chrono::seconds step);
+  std::chrono::system_clock::time_point Now() const;  // by the server's clock
+
   // Returns the name of a new, empty database.
   std::string CreateDatabase();
   // One of inventoryd's, as a dump would while daemons serve. Returns the copy's name.
@@ -60,9 +66,11 @@ class MysqlServer : public Server {
  private:
   Arguments CommonArguments() const;
   void Install() const;
+  void WriteClockShift() const;
 
   MysqlOptions options_;
   std::string program_;
+  std::chrono::seconds clock_shift_{0};
 };
 
 // One connection as root, for work that holds a transaction or a lock.

@@ -7,9 +7,11 @@ MysqlServer& SharedMysql() {
   return server;
 }
 
-Stack::Stack(const StackOptions& options) : database_(SharedMysql().CreateDatabase()) {
+Stack::Stack(const StackOptions& options)
+    : mysql_(options.mysql != nullptr ? *options.mysql : SharedMysql()),
+      database_(mysql_.CreateDatabase()) {
   using enum StackOptions::Redis;
-  direct_.mysql = SharedMysql().Url(database_);
+  direct_.mysql = mysql_.Url(database_);
   direct_.redis = options.redis == kServer    ? redis_.emplace().url()
                   : options.redis == kCluster ? cluster_.emplace().url()
                                               : "redis://" + LoopbackAddress(FreePort());
@@ -19,7 +21,7 @@ Stack::Stack(const StackOptions& options) : database_(SharedMysql().CreateDataba
 
   DaemonOptions settings = direct_;
   if (options.proxied) {
-    settings.mysql = MysqlServer::Url(database_, mysql_proxy_.emplace(SharedMysql().port()).port());
+    settings.mysql = MysqlServer::Url(database_, mysql_proxy_.emplace(mysql_.port()).port());
     if (redis_) settings.redis = "redis://" + redis_proxy_.emplace(redis_->port()).address();
   }
   daemon_.emplace(settings);

@@ -19,10 +19,11 @@ struct StackOptions {
   Redis redis = Redis::kServer;
   int units = 1;
   Arguments flags;
-  bool proxied = false;  // puts a proxy before MySQL, and one before a single Redis
+  bool proxied = false;          // puts a proxy before MySQL, and one before a single Redis
+  MysqlServer* mysql = nullptr;  // must outlive the stack; null: SharedMysql()
 };
 
-// A daemon that is ready, on a new database of SharedMysql() and a Redis of its own.
+// A daemon that is ready, on a new database and a Redis of its own.
 class Stack {
  public:
   explicit Stack(const StackOptions& options = {});
@@ -36,7 +37,7 @@ class Stack {
   Proxy& redis_proxy() { return redis_proxy_.value(); }
   Proxy& mysql_proxy() { return mysql_proxy_.value(); }
 
-  Rows Query(const std::string& sql) const { return SharedMysql().Query(database_, sql); }
+  Rows Query(const std::string& sql) const { return mysql_.Query(database_, sql); }
   std::string LogTail();  // the daemon's
   // Waits for Redis mode if there is a Redis, and for MySQL mode if not.
   void AwaitUsualMode();
@@ -44,6 +45,7 @@ class Stack {
   const DaemonOptions& direct() const { return direct_; }
 
  private:
+  MysqlServer& mysql_;
   std::string database_;
   DaemonOptions direct_;
   std::optional<RedisServer> redis_;

@@ -1,8 +1,12 @@
-// Preloaded into a daemon, this puts its wall clock off by CLOCK_SHIFT_SECONDS, as on a machine
-// whose clock is wrong. libfaketime cannot: it deadlocks with jemalloc, and misses Abseil's timed
-// waits.
+// Preloaded into a program, this puts its wall clock off by one of:
+//   CLOCK_SHIFT_SECONDS   a fixed number, as on a machine whose clock is wrong
+//   CLOCK_SHIFT_FILE      the seconds in this file, a time_t that may change while the program runs
+// libfaketime cannot: it deadlocks with jemalloc, and misses Abseil's timed waits.
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <linux/futex.h>
+#include <pthread.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -15,8 +19,20 @@
 
 namespace {
 
+const time_t* MapShiftFile() {
+  const char* path = std::getenv("CLOCK_SHIFT_FILE");
+  if (path == nullptr) return nullptr;
+  const int file = open(path, O_RDONLY | O_CLOEXEC);
+  void* mapped = mmap(nullptr, sizeof(time_t), PROT_READ, MAP_SHARED, file, 0);
+  if (mapped == MAP_FAILED) std::abort();
+  close(file);
+  return static_cast<const time_t*>(mapped);
+}
+
 // Nothing here may allocate, since the allocator reads the clock.
 time_t Shift() {
+  static const time_t* const mapped = MapShiftFile();
+  if (mapped != nullptr) return __atomic_load_n(mapped, __ATOMIC_RELAXED);
   const char* text = std::getenv("CLOCK_SHIFT_SECONDS");
   return text == nullptr ? 0 : std::strtol(text, nullptr, 10);
 }
@@ -66,4 +82,23 @@ extern "C" intptr_t syscall(intptr_t number, ...) noexcept {
   }
   return original(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
                   arguments[5]);
+}
+
+// The C library's own waits do not pass through syscall().
+extern "C" int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
+                                      clockid_t clock, const timespec* shifted) {
+  static auto* const original =
+      Original<int(pthread_cond_t*, pthread_mutex_t*, clockid_t, const timespec*)>(
+          "pthread_cond_clockwait");
+  timespec until = *shifted;
+  if (clock == CLOCK_REALTIME) until.tv_sec -= Shift();
+  return original(condition, mutex, clock, &until);
+}
+
+extern "C" int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
+                                      const timespec* until) {
+  // A condition does not tell which clock it uses, but no machine has been up for 30 years.
+  constexpr time_t kLongestUptime = 1'000'000'000;
+  return pthread_cond_clockwait(
+      condition, mutex, until->tv_sec > kLongestUptime ? CLOCK_REALTIME : CLOCK_MONOTONIC, until);
 }
