@@ -1,6 +1,7 @@
 # The checker links nothing, so it cannot share a mistake with the daemon.
 add_library(fault_checker STATIC
-  check_reservations.cc check_stock.cc checker.cc effects.cc history.cc timeline.cc)
+  check_effects.cc check_reservations.cc check_stock.cc checker.cc effects.cc history.cc
+  refusals.cc timeline.cc)
 inventoryd_test_target(fault_checker)
 # Unlike other test code, it computes.
 target_compile_options(fault_checker PRIVATE -O1)
@@ -16,7 +17,6 @@ add_executable(fault_suite
 inventoryd_test_target(fault_suite)
 target_link_libraries(fault_suite PRIVATE fault_checker test_support CLI11::CLI11)
 
-inventoryd_preloaded_library(shifted_clock shifted_clock.cc)
 add_dependencies(fault_suite shifted_clock)
 target_compile_definitions(fault_suite PRIVATE
   SHIFTED_CLOCK_LIBRARY="$<TARGET_FILE:shifted_clock>"

@@ -45,6 +45,15 @@ void CheckFeed(const History& history, Verdict& verdict) {
   }
 }
 
+// GetStock need not list a lot's level that has nothing but past sales.
+Stock WithEmptiedLots(Stock listed, const Stock& logged) {
+  for (const auto& [level, quantities] : logged) {
+    if (!level.lot.empty() && quantities == Quantities{.sold = quantities.sold})
+      listed.emplace(level, quantities);
+  }
+  return listed;
+}
+
 void CheckBooks(const History& history, Verdict& verdict) {
   Stock sums;
   Stock totals;
@@ -62,7 +71,8 @@ void CheckBooks(const History& history, Verdict& verdict) {
     if (stock != logged) verdict.Broke(promise, name, " has ", stock, " and the log ", logged);
   };
   for (size_t i = 0; i < history.daemon_stocks.size(); ++i) {
-    compare(Promise::kAnyDaemon, Text("daemon ", i), history.daemon_stocks[i], sums);
+    compare(Promise::kAnyDaemon, Text("daemon ", i),
+            WithEmptiedLots(history.daemon_stocks[i], sums), sums);
   }
   for (const auto& [name, stock] : history.tables) compare(Promise::kBooks, name, stock, sums);
   compare(Promise::kBooks, "inventory", history.totals_table, totals);
@@ -83,6 +93,7 @@ Verdict Check(const History& history) {
   Verdict verdict;
   const Ledger ledger = MatchFlows(history, verdict);
   CheckStock(history, ledger, verdict);
+  CheckEffects(ledger, verdict);
   CheckReservations(history, ledger, verdict);
   CheckService(history, verdict);
   CheckFeed(history, verdict);

@@ -11,6 +11,7 @@ Verdict Check(const History& history);
 
 // The parts of Check.
 void CheckStock(const History& history, const Ledger& ledger, Verdict& verdict);
+void CheckEffects(const Ledger& ledger, Verdict& verdict);
 void CheckReservations(const History& history, const Ledger& ledger, Verdict& verdict);
 
 }  // namespace inventoryd::test::faults

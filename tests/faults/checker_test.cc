@@ -34,7 +34,7 @@ class CheckerTest : public testing::TestWithParam<bool> {
   Call& Done(int start, int end, const Request& request, const Quantities& shown = {}) {
     Call& call = Attempt(start, end, request, Outcome::kDone, "");
     Add(call.stock, Tea(), shown);
-    call.version = request.IsStep() ? 2 : 1;
+    call.version = request.IsFreeze() || request.IsRead() ? 1 : 2;
     return call;
   }
   void Refused(int start, int end, const Request& request, const std::string& reason) {
@@ -49,8 +49,9 @@ class CheckerTest : public testing::TestWithParam<bool> {
     const std::string id = std::to_string(history_.flows.size());
     history_.flows.push_back({id, kind, reference, Tea(), delta, tea_ += delta});
     history_.sightings.push_back({history_.flows.back(), seconds(seen)});
-    if (delta.frozen != 0) {
-      Add(history_.reservations[reference], Tea(), {.frozen = delta.frozen, .sold = delta.sold});
+    if (delta.frozen != 0 || delta.sold != 0 || delta.unshipped != 0) {
+      Add(history_.reservations[reference], Tea(),
+          {.frozen = delta.frozen, .sold = delta.sold, .unshipped = delta.unshipped});
     }
     Stock stock;
     Add(stock, Tea(), tea_);
@@ -64,6 +65,29 @@ class CheckerTest : public testing::TestWithParam<bool> {
   void Release(int start, int end, const std::string& id, int64_t items) {
     Done(start, end, {Kind::kRelease, id});
     Log(end, "release", id, {.free = items, .frozen = -items});
+  }
+  void Sell(int start, int end, const std::string& id, int64_t items) {
+    Done(start, end, {Kind::kSell, id, {{{"tea"}, items}}}, {.sold = items, .unshipped = items});
+    Log(end, "freeze", id, {.free = -items, .frozen = items});
+    Log(end, "confirm", id, {.frozen = -items, .sold = items, .unshipped = items});
+  }
+  // By time 5: order "a" has bought 4, and only 2 are on the shelf.
+  void SellAndLose() {
+    Sell(2, 3, "a", 4);
+    Done(4, 5, {.kind = Kind::kCount, .reference = "count", .lines = {{Tea(), 2}}, .on_hand = true})
+        .counted_before = 5;
+    Log(5, "count", "count", {.free = -3});
+  }
+  void CancelAsMissing(int64_t items, int64_t written_off) {
+    Done(6, 7,
+         {.kind = Kind::kCancel,
+          .reference = "a",
+          .lines = {{Tea(), items}},
+          .request_id = "gone",
+          .missing = true},
+         {.sold = 4 - items, .unshipped = 4 - items});
+    Log(7, "cancel", "a", {.free = items, .sold = -items, .unshipped = -items});
+    Log(7, "write_off", "a", {.free = -written_off});
   }
 
   std::vector<Violation> Violations() {
@@ -92,13 +116,14 @@ TEST_P(CheckerTest, AcceptsOrdersWithRetriesRefusalsAndReads) {
   Done(4, 5, FreezeTea("a", 4), {.frozen = 4}).replayed = true;
   Log(5, "freeze", "a", {.free = -4, .frozen = 4});
   Refused(6, 7, FreezeTea("b", 2), "INSUFFICIENT_STOCK");
-  Done(8, 9, {Kind::kConfirm, "a", {{{"tea"}, 1}}, "part"}, {.frozen = 3, .sold = 1});
-  Log(9, "confirm", "a", {.frozen = -1, .sold = 1});
+  Done(8, 9, {Kind::kConfirm, "a", {{{"tea"}, 1}}, "part"},
+       {.frozen = 3, .sold = 1, .unshipped = 1});
+  Log(9, "confirm", "a", {.frozen = -1, .sold = 1, .unshipped = 1});
   Refused(10, 11, {Kind::kConfirm, "a", {{{"tea"}, 4}}, "excess"}, "EXCEEDS_RESERVATION");
-  Done(12, 13, {Kind::kConfirm, "a"}, {.sold = 4}).version = 3;
-  Log(13, "confirm", "a", {.frozen = -3, .sold = 3});
+  Done(12, 13, {Kind::kConfirm, "a"}, {.sold = 4, .unshipped = 4}).version = 3;
+  Log(13, "confirm", "a", {.frozen = -3, .sold = 3, .unshipped = 3});
   Refused(14, 15, {Kind::kRelease, "a"}, "ALREADY_CONFIRMED");
-  Done(16, 17, ReadTea(), {.free = 1, .sold = 4});
+  Done(16, 17, ReadTea(), {.free = 1, .sold = 4, .unshipped = 4});
   ExpectAccepted();
 }
 
@@ -123,6 +148,93 @@ TEST_P(CheckerTest, AcceptsAShortfallFromACount) {
   Log(5, "count", "count", {.free = -4});
   Done(6, 7, ReadTea(), {.free = -3, .frozen = 4});
   ExpectAccepted();
+}
+
+TEST_P(CheckerTest, AcceptsAWriteOffThatFirstCancelsTheShortfall) {
+  SellAndLose();
+  CancelAsMissing(3, 1);
+  ExpectAccepted();
+}
+
+TEST_P(CheckerTest, RejectsALossThatIsBookedTwice) {
+  SellAndLose();
+  CancelAsMissing(1, 1);
+  ExpectBroken(Promise::kBooks);
+}
+
+TEST_P(CheckerTest, AcceptsThatOnlyAShipWithLinesFindsGoods) {
+  SellAndLose();
+  Refused(6, 7, {Kind::kShip, "a"}, "INSUFFICIENT_STOCK");
+  Done(8, 9, {Kind::kShip, "a", {{{"tea"}, 4}}, "left"}, {.sold = 4});
+  Log(9, "ship", "a", {.unshipped = -4});
+  Log(9, "found", "a", {.free = 2});
+  ExpectAccepted();
+}
+
+TEST_P(CheckerTest, RejectsAShipOfEverythingThatTheShelfLacks) {
+  SellAndLose();
+  Done(6, 7, {Kind::kShip, "a"}, {.sold = 4});
+  Log(7, "ship", "a", {.unshipped = -4});
+  ExpectBroken(Promise::kNoOversell);
+  Log(7, "found", "a", {.free = 2});
+  ExpectBroken(Promise::kBooks);
+}
+
+TEST_P(CheckerTest, RejectsARefusedShipOfGoodsThatAreThere) {
+  Sell(2, 3, "a", 5);
+  Refused(4, 5, {Kind::kShip, "a"}, "INSUFFICIENT_STOCK");
+  ExpectBroken(Promise::kTrueAnswers);
+}
+
+TEST_P(CheckerTest, RejectsALostCancel) {
+  Sell(2, 3, "a", 2);
+  Done(4, 5, {Kind::kCancel, "a"});
+  ExpectBroken(Promise::kNoLostWrite);
+}
+
+TEST_P(CheckerTest, RejectsAReallocationThatOnlyGivesBack) {
+  Hold(2, 3, "a", 2);
+  Done(4, 5, {Kind::kReallocate, "a", {{Tea(), 2}}, "move"});
+  Log(5, "reallocate", "a", {.free = 2, .frozen = -2});
+  ExpectBroken(Promise::kBooks);
+}
+
+TEST_P(CheckerTest, RejectsAReturnOfTheRestOfAPartShippedOrder) {
+  Sell(2, 3, "a", 3);
+  Done(4, 5, {Kind::kShip, "a", {{{"tea"}, 1}}, "part"}, {.sold = 3, .unshipped = 2});
+  Log(5, "ship", "a", {.unshipped = -1});
+  Done(6, 7, {Kind::kReturn, "a", {{{"tea"}, 1}}, "back"}, {.sold = 2, .unshipped = 1}).version = 3;
+  Log(7, "return", "a", {.sold = -1, .unshipped = -1, .set_aside = 1});
+  ExpectBroken(Promise::kBooks);
+}
+
+TEST_P(CheckerTest, RejectsALowCountThatSparesSetAsideGoods) {
+  Done(2, 3, {Kind::kSetAside, "damage", {{Tea(), 2}}});
+  Log(3, "set_aside", "damage", {.free = -2, .set_aside = 2});
+  Hold(4, 5, "a", 3);
+  Done(6, 7, {.kind = Kind::kCount, .reference = "count", .lines = {{Tea(), 4}}, .on_hand = true})
+      .counted_before = 5;
+  Log(7, "count", "count", {.free = -1});
+  ExpectBroken(Promise::kBooks);
+  Log(7, "put_back", "count", {.free = 1, .set_aside = -1});
+  ExpectAccepted();
+}
+
+TEST_P(CheckerTest, RejectsADeleteThatIsLostOrLeavesStock) {
+  Done(2, 3, {Kind::kDeleteSku, "delete", {{{"tea"}}}});
+  ExpectBroken(Promise::kNoLostWrite);
+  Log(3, "delete", "delete", {});
+  ExpectBroken(Promise::kBooks);
+}
+
+TEST_P(CheckerTest, RejectsADeliveryToAClosedWarehouse) {
+  Done(2, 3, {Kind::kCloseWarehouse, "closing", {{{"", "north"}}}});
+  Log(3, "warehouse", "closing", {});
+  Refused(4, 5, {Kind::kReceive, "late", {{Tea(), 1}}}, "WAREHOUSE_CLOSED");
+  ExpectAccepted();
+  Done(6, 7, {Kind::kReceive, "later", {{Tea(), 1}}});
+  Log(7, "receive", "later", {.free = 1});
+  ExpectBroken(Promise::kNoLostWrite);
 }
 
 TEST_P(CheckerTest, RejectsAnOversell) {
@@ -162,9 +274,7 @@ TEST_P(CheckerTest, RejectsAnExpiryBeforeTheDeadline) {
 }
 
 TEST_P(CheckerTest, RejectsACountThatErasesASale) {
-  Done(2, 3, {Kind::kSell, "a", {{{"tea"}, 2}}}, {.sold = 2});
-  Log(3, "freeze", "a", {.free = -2, .frozen = 2});
-  Log(3, "confirm", "a", {.frozen = -2, .sold = 2});
+  Sell(2, 3, "a", 2);
   ExpectAccepted();
   Done(4, 5, {.kind = Kind::kCount, .reference = "count", .lines = {{Tea(), 6}}, .expected = 5})
       .counted_before = 5;

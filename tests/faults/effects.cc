@@ -8,9 +8,6 @@
 namespace inventoryd::test::faults {
 namespace {
 
-// How far a daemon's estimate of MySQL's clock may be off.
-constexpr Time kClockError = std::chrono::milliseconds(250);
-
 // A kind of flow, with what it does to a SKU's total for each item.
 struct Movement {
   std::string flow_kind;
@@ -19,7 +16,8 @@ struct Movement {
 
 constexpr Quantities kHold = {.free = -1, .frozen = 1};
 constexpr Quantities kGiveBack = {.free = 1, .frozen = -1};
-constexpr Quantities kSale = {.frozen = -1, .sold = 1};
+constexpr Quantities kSale = {.frozen = -1, .sold = 1, .unshipped = 1};
+constexpr Quantities kDeparture = {.frozen = -1, .incoming = 1};
 constexpr Quantities kArrival = {.free = 1, .incoming = -1};
 
 std::vector<Movement> MovementsOf(Kind kind) {
@@ -32,29 +30,74 @@ std::vector<Movement> MovementsOf(Kind kind) {
       return {{"confirm", kSale}};
     case Kind::kRelease:
       return {{"release", kGiveBack}};
+    case Kind::kShip:
+      return {{"ship", {.unshipped = -1}}};
+    case Kind::kCancel:
+      return {{"cancel", {.free = 1, .sold = -1, .unshipped = -1}}};
+    case Kind::kReallocate:
+      return {{"reallocate", {}}};
+    case Kind::kReturn:
+      return {{"return", {.sold = -1, .set_aside = 1}}};
+    case Kind::kAdjust:
+      return {{"adjust", {.free = 1}}};
+    case Kind::kAdjustSetAside:
+      return {{"adjust", {.set_aside = 1}}};
+    case Kind::kSetAside:
+      return {{"set_aside", {.free = -1, .set_aside = 1}}};
+    case Kind::kPutBack:
+      return {{"put_back", {.free = 1, .set_aside = -1}}};
     case Kind::kReceive:
       return {{"receive", {.free = 1}}};
     case Kind::kCount:
       return {{"count", {.free = 1}}};
     case Kind::kApprove:
       return {{"transfer_approve", kHold}};
-    case Kind::kShip:
-      return {{"transfer_ship", {.frozen = -1, .incoming = 1}}};
+    case Kind::kDispatch:
+    case Kind::kDispatchPart:
+      return {{"transfer_ship", kDeparture}};
+    case Kind::kTurnUp:
+    case Kind::kExcess:
+      return {{"transfer_receive", {.free = 1}}};
     case Kind::kArrive:
       return {{"transfer_receive", kArrival}};
     case Kind::kWriteOff:
       return {{"transfer_write_off", {.incoming = -1}}};
     case Kind::kReturnToSource:
       return {{"transfer_return", kArrival}};
-    case Kind::kCancel:
+    case Kind::kCancelTransfer:
       return {{"transfer_cancel", kGiveBack}};
     default:
       return {};
   }
 }
 
-Quantities Times(const Quantities& each, int64_t items) {
-  return {each.free * items, each.frozen * items, each.sold * items, each.incoming * items};
+// The kind of the one flow that a write leaves although it moves nothing; or else empty.
+std::string MarkOf(Kind kind) {
+  switch (kind) {
+    case Kind::kCreateTransfer:
+      return "transfer_create";
+    case Kind::kComplete:
+      return "transfer_complete";
+    case Kind::kUpdateLot:
+      return "lot";
+    case Kind::kCloseWarehouse:
+      return "warehouse";
+    case Kind::kDeleteWarehouse:
+    case Kind::kDeleteSku:
+      return "delete";
+    default:
+      return "";
+  }
+}
+
+bool IsMark(const Flow& flow) {
+  static const std::set<std::string> kMarks = {"transfer_create", "transfer_complete", "lot",
+                                               "warehouse", "delete"};
+  return kMarks.contains(flow.kind);
+}
+
+bool MayBeCorrection(const Flow& flow) {
+  return flow.kind == "write_off" || flow.kind == "put_back" || flow.kind == "found";
 }
 
 // Whether the request says how much it moves. The others move whatever they find.
@@ -93,9 +136,17 @@ void CheckFirstAnswer(Write& write, Verdict& verdict) {
 class Matcher {
  public:
   Matcher(const History& history, Verdict& verdict) : flows_(history.flows), verdict_(verdict) {
+    std::map<std::pair<std::string, Level>, size_t> last_moves;  // by reference
     for (size_t i = 0; i < flows_.size(); ++i) {
-      if (flows_[i].delta == Quantities{}) continue;
-      unmatched_[{flows_[i].reference, flows_[i].kind}].push_back(i);
+      const Flow& flow = flows_[i];
+      if (flow.delta == Quantities{} && !IsMark(flow)) continue;
+      const auto cause = last_moves.find({flow.reference, flow.level});
+      if (MayBeCorrection(flow) && cause != last_moves.end()) {
+        corrections_[cause->second].push_back(i);
+      } else {
+        unmatched_[{flow.reference, flow.kind}].push_back(i);
+        last_moves[{flow.reference, flow.level}] = i;
+      }
     }
     for (const Sighting& sighting : history.sightings) {
       seen_.emplace(sighting.flow.id, sighting.time);
@@ -106,22 +157,32 @@ class Matcher {
     const Request& request = *write.request;
     Effect effect{&request,      request.reference, {},
                   flows_.size(), write.earliest,    write.acknowledged};
+    if (const std::string mark = MarkOf(request.kind); !mark.empty())
+      MatchMark(write, mark, effect);
     for (const Movement& movement : MovementsOf(request.kind)) {
       Stock wanted;
       if (HasFixedSize(request)) {
         for (const Line& line : request.lines) {
-          Add(wanted, {line.level.sku}, Times(movement.per_item, line.quantity));
+          Add(wanted, {line.level.sku}, movement.per_item * line.quantity);
         }
+        Add(wanted, {request.lines[0].level.sku}, kGiveBack * request.unsent);
       }
       const Stock moved = Take(movement, wanted, effect);
       const bool happened = write.acknowledged != kNever || !effect.delta.empty();
-      if (HasFixedSize(request) && happened && moved != wanted) {
+      // A Reallocate's flows add up to nothing, and CheckEffects judges their size.
+      const bool in_full = wanted.empty() ? !effect.moved.empty() : moved == wanted;
+      if (HasFixedSize(request) && happened && !in_full) {
         verdict_.Broke(Promise::kNoLostWrite, request, " should have ", movement.flow_kind,
                        " flows of ", wanted, " and has ", moved);
       }
     }
-    if (effect.delta.empty()) return;
+    if (effect.position == flows_.size()) return;
     if (request.kind == Kind::kFreeze) MatchExpiry(write);
+    if (request.kind == Kind::kExcess) {
+      // CheckEffects judges whether it had to be taken from the source.
+      std::deque<size_t>& departures = unmatched_[{request.reference, "transfer_ship"}];
+      if (!departures.empty()) TakeFirst(departures, effect);
+    }
     effects_.push_back(std::move(effect));
   }
 
@@ -136,6 +197,15 @@ class Matcher {
   }
 
  private:
+  void MatchMark(const Write& write, const std::string& mark, Effect& effect) {
+    std::deque<size_t>& positions = unmatched_[{effect.reference, mark}];
+    if (!positions.empty()) {
+      TakeFirst(positions, effect);
+    } else if (write.acknowledged != kNever) {
+      verdict_.Broke(Promise::kNoLostWrite, *write.request, " has no ", mark, " flow");
+    }
+  }
+
   void MatchExpiry(const Write& freeze) {
     Effect effect{nullptr,
                   freeze.request->reference,
@@ -146,6 +216,24 @@ class Matcher {
     if (!effect.delta.empty()) effects_.push_back(std::move(effect));
   }
 
+  // Moves a flow, and the corrections that follow it on its level, into `effect`.
+  const Flow& TakeFirst(std::deque<size_t>& positions, Effect& effect) {
+    const size_t position = positions.front();
+    positions.pop_front();
+    const Flow& flow = flows_[position];
+    Add(effect.moved, flow.level, flow.delta);
+    Add(effect.delta, flow.level, flow.delta);
+    for (const size_t later : corrections_[position]) {
+      Add(effect.corrections[flows_[later].kind], flow.level, flows_[later].delta);
+      Add(effect.delta, flow.level, flows_[later].delta);
+    }
+    effect.position = std::min(effect.position, position);
+    if (const auto seen = seen_.find(flow.id); seen != seen_.end()) {
+      effect.latest = std::min(effect.latest, seen->second);
+    }
+    return flow;
+  }
+
   // Moves the next flows of a kind into `effect`: at most one for each level, and no more once they
   // add up to `wanted`. Returns their sum for each SKU.
   Stock Take(const Movement& movement, const Stock& wanted, Effect& effect) {
@@ -154,19 +242,16 @@ class Matcher {
     Stock moved;
     while (!positions.empty() && (wanted.empty() || moved != wanted) &&
            levels.insert(flows_[positions.front()].level).second) {
-      const Flow& flow = flows_[positions.front()];
-      Add(moved, {flow.level.sku}, flow.delta);
-      Add(effect.delta, flow.level, flow.delta);
-      effect.position = std::min(effect.position, positions.front());
-      if (const auto seen = seen_.find(flow.id); seen != seen_.end()) {
-        effect.latest = std::min(effect.latest, seen->second);
-      }
-      positions.pop_front();
+      const Flow& flow = TakeFirst(positions, effect);
+      Quantities delta = flow.delta;
+      // How much of a return had not been shipped is for CheckReservations to judge.
+      if (flow.kind == "return") delta.unshipped = 0;
+      Add(moved, {flow.level.sku}, delta);
     }
     for (const auto& [sku, sum] : moved) {
-      const int64_t items = std::max({sum.free, sum.frozen, sum.sold, sum.incoming});
-      if (wanted.empty() && movement.flow_kind != "count" &&
-          sum != Times(movement.per_item, items)) {
+      const int64_t items =
+          std::max({sum.free, sum.frozen, sum.sold, sum.incoming, -sum.unshipped});
+      if (wanted.empty() && movement.flow_kind != "count" && sum != movement.per_item * items) {
         verdict_.Broke(Promise::kBooks, "the ", movement.flow_kind, " flows of ", effect.reference,
                        " do not balance: ", moved);
       }
@@ -177,17 +262,19 @@ class Matcher {
   const std::vector<Flow>& flows_;
   Verdict& verdict_;
   std::map<std::pair<std::string, std::string>, std::deque<size_t>> unmatched_;  // reference, kind
+  std::map<size_t, std::vector<size_t>> corrections_;  // by the flow that they follow
   std::map<std::string, Time> seen_;
   std::vector<Effect> effects_;
 };
 
 // A step of a fixed size that was refused stays refused, whatever its lost attempts still do,
-// because what is held only shrinks.
+// because what is held only shrinks. So does what is unshipped, once the hold has ended.
 bool MayHaveHappened(const Write& write) {
   if (write.acknowledged != kNever) return true;
   const auto refused = [](const Call* call) { return call->outcome == Outcome::kRefused; };
-  if (write.request->IsStep() && std::ranges::any_of(write.calls, refused) &&
-      HasFixedSize(*write.request)) {
+  const Request& request = *write.request;
+  if ((request.IsStep() || request.IsStepOfSold()) && std::ranges::any_of(write.calls, refused) &&
+      HasFixedSize(request)) {
     return false;
   }
   return write.earliest != kNever;

@@ -12,6 +12,13 @@
 
 namespace inventoryd::test::faults {
 
+// How far a daemon's estimate of MySQL's clock may be off.
+inline constexpr Time kClockError = std::chrono::milliseconds(250);
+
+// The flows by which a write keeps the books true to the shelf, by their kind: write_off, put_back
+// and found.
+using Corrections = std::map<std::string, Stock>;
+
 // What one write, or the expiry of one hold, did to the stock.
 struct Effect {
   const Request* request = nullptr;  // null for an expiry
@@ -21,6 +28,8 @@ struct Effect {
   // It took effect at some moment between these.
   Time earliest{};
   Time latest = kNever;
+  Stock moved;  // `delta` without the corrections
+  Corrections corrections;
 };
 
 std::ostream& operator<<(std::ostream& out, const Effect& effect);

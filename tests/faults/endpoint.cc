@@ -56,13 +56,53 @@ Message ToStep(const Request& request) {
   return message;
 }
 
+api::CancelRequest ToCancel(const Request& request) {
+  auto message = ToStep<api::CancelRequest>(request);
+  message.set_missing(request.missing);
+  return message;
+}
+
+api::ReallocateRequest ToReallocate(const Request& request) {
+  auto message = ToStep<api::ReallocateRequest>(request);
+  message.set_to_warehouse(request.to_warehouse);
+  message.set_missing(request.missing);
+  return message;
+}
+
+api::ReturnRequest ToReturn(const Request& request) {
+  auto message = ToStep<api::ReturnRequest>(request);
+  message.set_disposition(api::ReturnRequest::DISPOSITION_SET_ASIDE);
+  return message;
+}
+
+api::AdjustRequest ToAdjust(const Request& request) {
+  api::AdjustRequest message;
+  message.set_request_id(request.reference);
+  for (const Line& line : request.lines) {
+    api::AdjustLine& added = *message.add_lines();
+    SetLevel(line.level, added);
+    added.set_delta(line.quantity);
+    added.set_set_aside(request.kind == Kind::kAdjustSetAside);
+  }
+  return message;
+}
+
+api::SetAsideRequest ToSetAside(const Request& request) {
+  api::SetAsideRequest message;
+  message.set_request_id(request.reference);
+  message.set_put_back(request.kind == Kind::kPutBack);
+  AddLines(request, message);
+  return message;
+}
+
 api::CountRequest ToCount(const Request& request) {
   api::CountRequest message;
   message.set_request_id(request.reference);
   message.set_unconditional(!request.expected);
   api::CountLine& line = *message.add_lines();
   SetLevel(request.lines.at(0).level, line);
-  line.set_unsold(request.lines.at(0).quantity);
+  const int64_t figure = request.lines.at(0).quantity;
+  request.on_hand ? line.set_on_hand(figure) : line.set_unsold(figure);
   if (request.expected) line.set_expected(*request.expected);
   return message;
 }
@@ -70,25 +110,34 @@ api::CountRequest ToCount(const Request& request) {
 Step ToTransferStep(const Request& request) {
   static const std::map<Kind, Step::Step> kSteps = {
       {Kind::kApprove, Step::STEP_APPROVE},
-      {Kind::kShip, Step::STEP_SHIP},
+      {Kind::kDispatch, Step::STEP_SHIP},
+      {Kind::kDispatchPart, Step::STEP_SHIP},
       {Kind::kArrive, Step::STEP_RECEIVE},
+      {Kind::kTurnUp, Step::STEP_RECEIVE},
+      {Kind::kExcess, Step::STEP_RECEIVE},
       {Kind::kWriteOff, Step::STEP_WRITE_OFF},
       {Kind::kReturnToSource, Step::STEP_RETURN_TO_SOURCE},
-      {Kind::kCancel, Step::STEP_CANCEL},
+      {Kind::kCancelTransfer, Step::STEP_CANCEL},
       {Kind::kComplete, Step::STEP_COMPLETE}};
   Step message;
   message.set_transfer_id(request.reference);
   message.set_request_id(request.request_id);
   message.set_step(kSteps.at(request.kind));
-  if (request.kind == Kind::kArrive || request.kind == Kind::kWriteOff) {
+  message.set_allow_excess(request.kind == Kind::kTurnUp || request.kind == Kind::kExcess);
+  if (message.step() == Step::STEP_RECEIVE || request.kind == Kind::kWriteOff ||
+      request.kind == Kind::kDispatchPart) {
     AddTransferLines(request, message);
   }
   return message;
 }
 
 Quantities QuantitiesOf(const api::Quantities& quantities) {
-  return {quantities.available() - quantities.shortfall(), quantities.frozen(), quantities.sold(),
-          quantities.incoming()};
+  return {quantities.available() - quantities.shortfall(),
+          quantities.frozen(),
+          quantities.sold(),
+          quantities.incoming(),
+          quantities.unshipped(),
+          quantities.set_aside()};
 }
 
 Flow FlowOf(const api::Flow& flow) {
@@ -104,7 +153,9 @@ Stock HeldBy(const api::Reservation& reservation) {
   Stock held;
   for (const api::Allocation& part : reservation.allocations()) {
     Add(held, {part.sku(), part.warehouse(), part.lot()},
-        {.frozen = part.frozen(), .sold = part.sold()});
+        {.frozen = part.frozen(),
+         .sold = part.sold() - part.cancelled() - part.returned(),
+         .unshipped = part.unshipped()});
   }
   return held;
 }
@@ -161,6 +212,47 @@ void SendUnary(const Client& client, Call& call) {
       return send(ToStep<api::ConfirmRequest>(request));
     case Kind::kRelease:
       return send(ToStep<api::ReleaseRequest>(request));
+    case Kind::kShip:
+      return send(ToStep<api::ShipRequest>(request));
+    case Kind::kCancel:
+      return send(ToCancel(request));
+    case Kind::kReallocate:
+      return send(ToReallocate(request));
+    case Kind::kReturn:
+      return send(ToReturn(request));
+    case Kind::kAdjust:
+    case Kind::kAdjustSetAside:
+      return send(ToAdjust(request));
+    case Kind::kSetAside:
+    case Kind::kPutBack:
+      return send(ToSetAside(request));
+    case Kind::kUpdateLot: {
+      api::UpdateLotRequest message;
+      message.set_request_id(request.reference);
+      message.set_sku(request.lines.at(0).level.sku);
+      message.set_lot(request.lines.at(0).level.lot);
+      message.set_lot_expiry(Text(request.lines.at(0).quantity, "-01-01"));
+      return send(message);
+    }
+    case Kind::kCloseWarehouse: {
+      api::UpdateWarehouseRequest message;
+      message.set_request_id(request.reference);
+      message.mutable_warehouse()->set_warehouse(request.lines.at(0).level.warehouse);
+      message.mutable_warehouse()->set_closed(true);
+      return send(message);
+    }
+    case Kind::kDeleteWarehouse: {
+      api::DeleteWarehouseRequest message;
+      message.set_request_id(request.reference);
+      message.set_warehouse(request.lines.at(0).level.warehouse);
+      return send(message);
+    }
+    case Kind::kDeleteSku: {
+      api::DeleteSkuRequest message;
+      message.set_request_id(request.reference);
+      message.set_sku(request.lines.at(0).level.sku);
+      return send(message);
+    }
     case Kind::kCount:
       return send(ToCount(request));
     case Kind::kReceive: {
@@ -200,6 +292,10 @@ void SendBatch(const Client& client, std::vector<Call>& calls) {
       *operation.mutable_freeze() = ToFreeze(call.request);
     } else if (call.request.kind == Kind::kConfirm) {
       *operation.mutable_confirm() = ToStep<api::ConfirmRequest>(call.request);
+    } else if (call.request.kind == Kind::kShip) {
+      *operation.mutable_ship() = ToStep<api::ShipRequest>(call.request);
+    } else if (call.request.kind == Kind::kCancel) {
+      *operation.mutable_cancel() = ToCancel(call.request);
     } else {
       *operation.mutable_release() = ToStep<api::ReleaseRequest>(call.request);
     }

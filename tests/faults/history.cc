@@ -6,12 +6,24 @@
 
 namespace inventoryd::test::faults {
 
+bool Level::Covers(const Level& level) const {
+  return sku == level.sku && (warehouse.empty() || warehouse == level.warehouse) &&
+         (lot.empty() || lot == level.lot);
+}
+
 Quantities& Quantities::operator+=(const Quantities& other) {
   free += other.free;
   frozen += other.frozen;
   sold += other.sold;
   incoming += other.incoming;
+  unshipped += other.unshipped;
+  set_aside += other.set_aside;
   return *this;
+}
+
+Quantities Quantities::operator*(int64_t factor) const {
+  return {free * factor,     frozen * factor,    sold * factor,
+          incoming * factor, unshipped * factor, set_aside * factor};
 }
 
 void Add(Stock& stock, const Level& level, const Quantities& delta) {
@@ -38,7 +50,7 @@ std::ostream& operator<<(std::ostream& out, const Level& level) {
 
 std::ostream& operator<<(std::ostream& out, const Quantities& quantities) {
   return out << quantities.free << '/' << quantities.frozen << '/' << quantities.sold << '/'
-             << quantities.incoming;
+             << quantities.incoming << '/' << quantities.unshipped << '/' << quantities.set_aside;
 }
 
 std::ostream& operator<<(std::ostream& out, const Stock& stock) {
@@ -49,9 +61,15 @@ std::ostream& operator<<(std::ostream& out, const Stock& stock) {
 
 std::ostream& operator<<(std::ostream& out, const Request& request) {
   static constexpr std::array kNames = {
-      "freeze",          "sell",     "confirm",   "release",        "receive",   "count",
-      "create-transfer", "approve",  "ship",      "arrive",         "write-off", "return-to-source",
-      "cancel",          "complete", "get-stock", "get-reservation"};
+      "freeze",     "sell",          "confirm",          "release",
+      "ship",       "cancel",        "reallocate",       "return",
+      "receive",    "adjust",        "adjust-set-aside", "set-aside",
+      "put-back",   "count",         "create-transfer",  "approve",
+      "dispatch",   "dispatch-part", "arrive",           "turn-up",
+      "excess",     "write-off",     "return-to-source", "cancel-transfer",
+      "complete",   "update-lot",    "close-warehouse",  "delete-warehouse",
+      "delete-sku", "get-stock",     "get-reservation"};
+  static_assert(kNames.size() == static_cast<size_t>(Kind::kGetReservation) + 1);
   out << kNames.at(static_cast<size_t>(request.kind));
   if (!request.reference.empty()) out << ' ' << request.reference;
   if (!request.request_id.empty()) out << ':' << request.request_id;
@@ -61,6 +79,9 @@ std::ostream& operator<<(std::ostream& out, const Request& request) {
   }
   if (request.ttl != Request{}.ttl) out << " ttl=" << request.ttl.count();
   if (request.expected) out << " expected=" << *request.expected;
+  if (!request.to_warehouse.empty()) out << " to=" << request.to_warehouse;
+  if (request.missing) out << " missing";
+  if (request.on_hand) out << " on_hand";
   return out;
 }
 
@@ -92,7 +113,8 @@ std::ostream& operator<<(std::ostream& out, const History& history) {
     lines.emplace(event.time, Text(Seconds(event.time), " *** ", event.text));
   }
   for (const Call& call : history.calls) lines.emplace(call.start, Text(call));
-  out << "Times are seconds. Quantities are (available - shortfall)/frozen/sold/incoming.\n";
+  out << "Times are seconds. Quantities are "
+         "(available - shortfall)/frozen/sold/incoming/unshipped/set_aside.\n";
   for (const auto& [time, line] : lines) out << line << '\n';
   for (const Flow& flow : history.flows) out << flow << '\n';
   return out;

@@ -24,6 +24,7 @@ struct Level {
   std::string lot;
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison.
   auto operator<=>(const Level&) const = default;
+  bool Covers(const Level& level) const;  // as a line that may leave its warehouse or lot open
 };
 
 struct Quantities {
@@ -31,8 +32,13 @@ struct Quantities {
   int64_t frozen = 0;
   int64_t sold = 0;
   int64_t incoming = 0;
+  int64_t unshipped = 0;
+  int64_t set_aside = 0;
+
+  int64_t Fit() const { return free + frozen + unshipped; }  // on hand, and not set aside
   bool operator==(const Quantities&) const = default;
   Quantities& operator+=(const Quantities& other);
+  Quantities operator*(int64_t factor) const;
 };
 
 // Holds no level whose quantities are all zero, so that equal stocks compare equal.
@@ -45,16 +51,31 @@ enum class Kind {
   kSell,  // a Freeze with `confirm`
   kConfirm,
   kRelease,
+  kShip,
+  kCancel,
+  kReallocate,
+  kReturn,  // to be set aside
   kReceive,
+  kAdjust,
+  kAdjustSetAside,
+  kSetAside,
+  kPutBack,
   kCount,
   kCreateTransfer,
   kApprove,
-  kShip,
+  kDispatch,
+  kDispatchPart,
   kArrive,
+  kTurnUp,  // a RECEIVE of goods that were written off
+  kExcess,  // a RECEIVE of goods that were never sent
   kWriteOff,
   kReturnToSource,
-  kCancel,
+  kCancelTransfer,
   kComplete,
+  kUpdateLot,  // its line's quantity is the year
+  kCloseWarehouse,
+  kDeleteWarehouse,
+  kDeleteSku,
   kGetStock,
   kGetReservation,
 };
@@ -68,19 +89,26 @@ struct Line {
 struct Request {
   Kind kind = Kind::kGetStock;
   std::string reference;  // the reservation, transfer or request id
-  // No lines on a Confirm or Release mean all that is held. A transfer's step lists what it should
-  // move, at the source. A Count's one line has the figure.
+  // No lines on a reservation's step mean all that there is. A transfer's step lists what it should
+  // move, at the source. A Count's one line has the figure, and that of a change to the catalog
+  // names what changes. A Reallocate has one line, of an exact level.
   std::vector<Line> lines;
   std::string request_id;
   std::chrono::seconds ttl = std::chrono::minutes(30);
   std::optional<int64_t> expected;  // of a Count
-  std::string to_warehouse;         // of a new transfer
+  std::string to_warehouse;         // of a new transfer or a Reallocate
+  bool missing = false;             // of a Cancel or Reallocate
+  bool on_hand = false;             // a Count's figure is this, and not `unsold`
+  int64_t unsent = 0;               // what a kDispatchPart should give back
 
   bool IsRead() const { return kind == Kind::kGetStock || kind == Kind::kGetReservation; }
   bool IsFreeze() const { return kind == Kind::kFreeze || kind == Kind::kSell; }
-  bool IsStep() const { return kind == Kind::kConfirm || kind == Kind::kRelease; }
+  bool IsStep() const { return kind == Kind::kConfirm || kind == Kind::kRelease; }  // of held goods
+  bool IsStepOfSold() const { return kind == Kind::kShip || kind == Kind::kCancel; }
+  bool FitsInBatch() const { return IsFreeze() || IsStep() || IsStepOfSold(); }
   bool IsAboutReservation() const {
-    return IsFreeze() || IsStep() || kind == Kind::kGetReservation;
+    return FitsInBatch() || kind == Kind::kReallocate || kind == Kind::kReturn ||
+           kind == Kind::kGetReservation;
   }
 };
 
@@ -93,7 +121,7 @@ struct Call {
   Time end{};
   Outcome outcome = Outcome::kUnknown;
   std::string reason;          // of a refusal, or else the status code
-  Stock stock;                 // what GetStock showed, or what the reservation has frozen and sold
+  Stock stock;                 // what GetStock showed, or the reservation's part of it
   int64_t version = 0;         // of the reservation
   int64_t counted_before = 0;  // the figure that a Count replaced
   bool replayed = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fstream>
 #include <future>
+#include <set>
 #include <stdexcept>
 
 #include "faults/checker.h"
@@ -101,12 +102,13 @@ void SellOut(Testbed& bed) {
   }
 }
 
-// `rows` selects sku, warehouse, lot, free, frozen, sold and incoming.
+// `rows` selects sku, warehouse, lot, free, frozen, sold, incoming, unshipped and set_aside.
 Stock SumRows(const Testbed& bed, const std::string& rows) {
   Stock stock;
   for (const Row& row : bed.mysql().Query(bed.database, rows)) {
     Add(stock, {row[0], row[1], row[2]},
-        {std::stoll(row[3]), std::stoll(row[4]), std::stoll(row[5]), std::stoll(row[6])});
+        {std::stoll(row[3]), std::stoll(row[4]), std::stoll(row[5]), std::stoll(row[6]),
+         std::stoll(row[7]), std::stoll(row[8])});
   }
   return stock;
 }
@@ -130,24 +132,28 @@ void ReadBack(Testbed& bed) {
   Reconcile(bed);
 
   History read;
+  read.flows = endpoint.Flows();
+  std::set<std::string> skus;
+  for (const Flow& flow : read.flows) skus.insert(flow.level.sku);
+  skus.erase("");  // flows about a warehouse
+  Request all{Kind::kGetStock};
+  for (const std::string& sku : skus) all.lines.push_back({{sku}});
   for (int daemon = 0; daemon < kDaemons; ++daemon) {
-    Request all = ReadAllStock();
-    std::ranges::copy(WholesaleStock().lines, std::back_inserter(all.lines));
     read.daemon_stocks.push_back(bed.Send(daemon, {all})[0].stock);
   }
   read.tables["inventory_batch"] =
       SumRows(bed,
-              "SELECT sku, warehouse, lot, available - shortfall - moved, frozen, sold, incoming "
-              "FROM inventory_batch");
+              "SELECT sku, warehouse, lot, available - shortfall - moved, frozen, sold, incoming, "
+              "unshipped, set_aside FROM inventory_batch");
   read.tables["inventory_log"] = SumRows(
       bed,
       "SELECT sku, warehouse, lot, delta_available - delta_shortfall, delta_frozen, delta_sold, "
-      "delta_incoming FROM inventory_log");
+      "delta_incoming, delta_unshipped, delta_set_aside FROM inventory_log");
   read.totals_table = SumRows(
       bed,
-      "SELECT sku, warehouse, '', available - shortfall, frozen, sold, incoming FROM inventory");
+      "SELECT sku, warehouse, '', available - shortfall, frozen, sold, incoming, unshipped, "
+      "set_aside FROM inventory");
   read.reservations = endpoint.Reservations();
-  read.flows = endpoint.Flows();
   // If the feed stays short, the checker says where.
   std::ignore = Eventually(
       [&] {

@@ -12,8 +12,17 @@ void AddTo(Measures& sum, const Measures& delta) {
 }  // namespace
 
 Measures MeasuresOf(const Quantities& quantities) {
-  const auto [free, frozen, sold, incoming] = quantities;
-  return {free, frozen, sold, incoming, free + frozen, free + frozen + sold};
+  const auto [free, frozen, sold, incoming, unshipped, set_aside] = quantities;
+  return {free,
+          frozen,
+          sold,
+          incoming,
+          unshipped,
+          set_aside,
+          free + frozen,
+          quantities.Fit(),
+          quantities.Fit() + set_aside,
+          free + frozen + sold + set_aside};
 }
 
 Timeline::Timeline(const std::vector<Effect>& effects, bool ordered) : ordered_(ordered) {

@@ -13,7 +13,19 @@ namespace inventoryd::test::faults {
 
 // The sums are bounded by themselves because most writes leave them alone, so that their bounds
 // stay narrow however many calls overlap.
-enum Measure { kFree, kFrozen, kSold, kIncoming, kUnsold, kOwned, kMeasureCount };
+enum Measure {
+  kFree,
+  kFrozen,
+  kSold,
+  kIncoming,
+  kUnshipped,
+  kSetAside,
+  kUnsold,
+  kFit,
+  kOnHand,
+  kOwned,
+  kMeasureCount
+};
 using Measures = std::array<int64_t, kMeasureCount>;
 Measures MeasuresOf(const Quantities& quantities);
 

@@ -51,7 +51,18 @@ Request ReadAllStock() {
 }
 
 Request SpanningWrite(Random& random, const std::string& id) {
-  if (random.Percent(85)) return {Kind::kCount, id, {{AnyLevel(random), random.Between(0, 20)}}};
+  const int roll = random.Between(1, 100);
+  if (roll <= 65) {
+    return {.kind = Kind::kCount,
+            .reference = id,
+            .lines = {{AnyLevel(random), random.Between(0, 20)}},
+            .on_hand = random.Percent(40)};
+  }
+  if (roll <= 80) return {Kind::kSetAside, id, {{AnyLevel(random), random.Between(1, 6)}}};
+  if (roll <= 88) {
+    const Level lot{SkuName(kSkuInLots), "", random.Pick(kLots)};
+    return {Kind::kUpdateLot, id, {{lot, random.Between(2100, 2190)}}};
+  }
   Request delivery{Kind::kReceive, id};
   for (const char* warehouse : kWarehouses) {
     delivery.lines.push_back({{SkuName(kSkuInLots), warehouse, "lot-" + id}, 5});
@@ -94,13 +105,17 @@ class Workload::Caller {
 
   void Act() {
     const int roll = random_.Between(1, 100);
-    if (roll <= 42) return Shop(random_.Between(5, 13));
-    if (roll <= 57) return Shop(1);
-    if (roll <= 66) return Receive();
-    if (roll <= 74) return Transfer();
-    if (roll <= 77 && workload_.spanning_writes_) return Count();
-    if (roll <= 88) return ReadStock();
-    Revisit(/*repeat=*/roll <= 95);
+    if (roll <= 40) return Shop(random_.Between(5, 13));
+    if (roll <= 54) return Shop(1);
+    if (roll <= 63) return Receive();
+    if (roll <= 73) return Transfer();
+    if (workload_.spanning_writes_) {
+      if (roll <= 77) return Count();
+      if (roll <= 80) return SetAside();
+      if (roll <= 81) return OpenAndCloseShop();
+    }
+    if (roll <= 90) return ReadStock();
+    Revisit(/*repeat=*/roll <= 97);
   }
 
   // Returns the last attempt.
@@ -147,21 +162,66 @@ class Workload::Caller {
     return freeze;
   }
 
-  void PlanOrder(const Request& freeze) {
+  Request& AddPart(Order& order, Kind kind, const std::string& id, const Level& level) {
+    return order.steps.emplace_back(
+        Request{kind, id, {{level, random_.Between(1, 2)}}, NewId("part")});
+  }
+
+  bool GoesMissing() { return workload_.spanning_writes_ && random_.Percent(50); }
+
+  void AddReallocate(Order& order, const std::string& id, const Level& level) {
+    Request& step = AddPart(order, Kind::kReallocate, id, level);
+    const char* other = kWarehouses.at(level.warehouse == kWarehouses[0] ? 1 : 0);
+    if (random_.Percent(40)) step.to_warehouse = other;
+    step.missing = GoesMissing();
+  }
+
+  // Returns whether the order is to be paid.
+  bool PlanHold(Order& order, const Request& freeze, const Level& level) {
     const std::string& id = freeze.reference;
     const bool brief = freeze.ttl == 1s;
-    Order order;
-    const auto part = [&](Kind kind) {
-      order.steps.push_back(
-          {kind, id, {{{freeze.lines[0].level.sku}, random_.Between(1, 2)}}, NewId("part")});
-    };
-    if (random_.Percent(15)) part(Kind::kConfirm);
+    if (random_.Percent(15)) AddPart(order, Kind::kConfirm, id, {level.sku});
     // Releasing a part of what has lapsed leaves no flow, which would look like a lost write.
-    if (!brief && random_.Percent(15)) part(Kind::kRelease);
+    if (!brief && random_.Percent(15)) AddPart(order, Kind::kRelease, id, {level.sku});
+    if (random_.Percent(5)) AddReallocate(order, id, level);
     if (brief) order.due = bed_.Now() + random_.Millis(800, 1800);
-    if (!brief || random_.Percent(60)) {
-      order.steps.push_back({random_.Percent(40) ? Kind::kConfirm : Kind::kRelease, id});
+    if (brief && random_.Percent(40)) return false;
+    const bool paid = random_.Percent(40);
+    order.steps.push_back({paid ? Kind::kConfirm : Kind::kRelease, id});
+    return paid;
+  }
+
+  // An order has one Reallocate or one Cancel of a named level at most. So a refused Cancel stays
+  // refused, and the checker can tell whose flows are whose.
+  void PlanFulfilment(Order& order, const std::string& id, const Level& level) {
+    const auto reallocates = [&] {
+      return std::ranges::count(order.steps, Kind::kReallocate, &Request::kind) > 0;
+    };
+    if (!reallocates() && random_.Percent(15)) AddReallocate(order, id, level);
+    if (random_.Percent(20)) {
+      const bool missing = !reallocates() && GoesMissing();
+      AddPart(order, Kind::kCancel, id, missing ? level : Level{level.sku}).missing = missing;
     }
+    if (random_.Percent(25)) AddPart(order, Kind::kShip, id, {level.sku});
+    if (random_.Percent(90)) {
+      order.steps.push_back({random_.Percent(80) ? Kind::kShip : Kind::kCancel, id});
+      if (random_.Percent(30)) order.steps.back().request_id = NewId("rest");
+    }
+    if (random_.Percent(12)) AddPart(order, Kind::kReturn, id, {level.sku});
+  }
+
+  void PlanOrder(const Call& freeze) {
+    if (freeze.stock.empty()) return;  // a repeat, after all was cancelled or returned
+    const int allocation = random_.Between(0, static_cast<int>(freeze.stock.size()) - 1);
+    const Level& level = std::next(freeze.stock.begin(), allocation)->first;
+    Order order;
+    if (freeze.request.kind == Kind::kSell || PlanHold(order, freeze.request, level)) {
+      PlanFulfilment(order, freeze.request.reference, level);
+    }
+    Schedule(std::move(order));
+  }
+
+  void Schedule(Order order) {
     if (!order.steps.empty()) orders_.push_back(std::move(order));
   }
 
@@ -169,7 +229,7 @@ class Workload::Caller {
   Order NextWork() {
     const auto ready = std::ranges::find_if(
         orders_, [now = bed_.Now()](const Order& order) { return order.due <= now; });
-    if (ready != orders_.end() && random_.Percent(70)) {
+    if (ready != orders_.end() && random_.Percent(80)) {
       Order order = std::move(*ready);
       orders_.erase(ready);
       const Request& step = order.steps.front();
@@ -195,22 +255,34 @@ class Workload::Caller {
   }
 
   void Shop(int operations) {
-    std::vector<Order> work;
-    std::vector<Request> requests;
+    std::vector<Order> batch;
     for (int i = 0; i < operations; ++i) {
-      work.push_back(NextWork());
-      requests.push_back(work.back().steps.front());
-      work.back().steps.pop_front();
+      Order order = NextWork();
+      if (order.steps.front().FitsInBatch()) {
+        batch.push_back(std::move(order));
+      } else {
+        Advance({std::move(order)});
+      }
+    }
+    if (!batch.empty()) Advance(std::move(batch));
+  }
+
+  // Sends the next step of each order, in one call.
+  void Advance(std::vector<Order> work) {
+    std::vector<Request> requests;
+    for (Order& order : work) {
+      requests.push_back(order.steps.front());
+      order.steps.pop_front();
     }
     const std::vector<Call> calls = Insist(requests);
     for (size_t i = 0; i < calls.size(); ++i) {
       const Request& request = requests[i];
       if (calls[i].outcome == Outcome::kUnknown) {
         if (request.IsFreeze()) Delegate({Kind::kRelease, request.reference});
-      } else if (request.kind == Kind::kFreeze && calls[i].outcome == Outcome::kDone) {
-        PlanOrder(request);
-      } else if (!work[i].steps.empty()) {
-        orders_.push_back(std::move(work[i]));
+      } else if (request.IsFreeze() && calls[i].outcome == Outcome::kDone) {
+        PlanOrder(calls[i]);
+      } else {
+        Schedule(std::move(work[i]));
       }
     }
   }
@@ -227,19 +299,32 @@ class Workload::Caller {
     const std::string id = NewId("transfer");
     const int from = random_.Between(0, 1);
     const Level source{SkuName(AnySku(random_)), kWarehouses.at(from)};
-    const int64_t items = random_.Between(2, 5);
+    int64_t items = random_.Between(3, 5);
     const auto step = [&](Kind kind, int64_t moved) {
-      transfer_.push_back({kind, id, {}, NewId("step")});
+      transfer_.push_back({.kind = kind,
+                           .reference = id,
+                           .request_id = NewId("step"),
+                           .to_warehouse = kWarehouses.at(1 - from)});
       if (moved > 0) transfer_.back().lines = {{source, moved}};
     };
     step(Kind::kCreateTransfer, items);
-    transfer_.back().to_warehouse = kWarehouses.at(1 - from);
     step(Kind::kApprove, items);
-    if (random_.Percent(15)) return step(Kind::kCancel, 0);
-    step(Kind::kShip, items);
+    if (random_.Percent(15)) return step(Kind::kCancelTransfer, 0);
+    if (random_.Percent(35)) {
+      step(Kind::kDispatchPart, --items);
+      transfer_.back().unsent = 1;
+    } else {
+      step(Kind::kDispatch, items);
+    }
     step(Kind::kArrive, 1);
-    if (random_.Percent(25)) return step(Kind::kReturnToSource, items - 1);
-    step(random_.Percent(25) ? Kind::kWriteOff : Kind::kArrive, items - 1);
+    if (random_.Percent(20)) return step(Kind::kReturnToSource, items - 1);
+    const bool lost = random_.Percent(30);
+    step(lost ? Kind::kWriteOff : Kind::kArrive, items - 1);
+    // Where there are lots, the line would have to name one.
+    if (source.sku != SkuName(kSkuInLots) && random_.Percent(60)) {
+      if (lost) step(Kind::kTurnUp, 1);
+      if (!lost && workload_.spanning_writes_) step(Kind::kExcess, 1);
+    }
     step(Kind::kComplete, 0);
   }
 
@@ -249,8 +334,8 @@ class Workload::Caller {
     transfer_.pop_front();
     if (Insist(step).outcome == Outcome::kDone) return;
     transfer_.clear();
-    if (step.kind == Kind::kApprove) {
-      transfer_.push_back({Kind::kCancel, step.reference, {}, NewId("step")});
+    if (step.kind == Kind::kApprove || step.kind == Kind::kDispatch) {
+      transfer_.push_back({Kind::kCancelTransfer, step.reference, {}, NewId("step")});
     }
   }
 
@@ -259,10 +344,35 @@ class Workload::Caller {
     if (write.kind == Kind::kCount && random_.Percent(60)) {
       const Level& level = write.lines[0].level;
       const Quantities read = Insist(Request{Kind::kGetStock, "", {{{level.sku}}}}).stock[level];
-      write.expected = read.free + read.frozen;
+      write.expected = write.on_hand ? read.Fit() + read.set_aside : read.free + read.frozen;
       if (write.expected < 0) return;
     }
     Insist(write);
+  }
+
+  void SetAside() {
+    const Level level = AnyLevel(random_);
+    Insist(Request{Kind::kSetAside, NewId("damage"), {{level, random_.Between(1, 4)}}});
+    const int items = random_.Between(1, 3);
+    Insist(random_.Percent(50) ? Request{Kind::kPutBack, NewId("repair"), {{level, items}}}
+                               : Request{Kind::kAdjustSetAside, NewId("scrap"), {{level, -items}}});
+  }
+
+  // The whole life of a warehouse and a SKU that nobody else uses. The second delivery and the
+  // first deletions are refused.
+  void OpenAndCloseShop() {
+    const Level level{NewId("novelty"), NewId("shop"), "first"};
+    const Request delete_sku{Kind::kDeleteSku, NewId("delete"), {{{level.sku}}}};
+    const Request delete_shop{Kind::kDeleteWarehouse, NewId("delete"), {{{"", level.warehouse}}}};
+    for (const Request& step :
+         {Request{Kind::kReceive, NewId("delivery"), {{level, 3}}},
+          Request{Kind::kUpdateLot, NewId("date"), {{{level.sku, "", level.lot}, 2100}}},
+          Request{Kind::kCloseWarehouse, NewId("closing"), delete_shop.lines},
+          Request{Kind::kReceive, NewId("delivery"), {{level, 1}}},
+          random_.Percent(50) ? delete_sku : delete_shop,
+          Request{Kind::kAdjust, NewId("clearance"), {{level, -3}}}, delete_sku, delete_shop}) {
+      if (Insist(step).outcome == Outcome::kUnknown) return;
+    }
   }
 
   void ReadStock() {

@@ -14,7 +14,7 @@ namespace inventoryd::test::faults {
 // The first delivery. It creates every SKU in both warehouses.
 Request OpeningStock();
 Request ReadAllStock();
-// A count, or a delivery of a new lot: the writes that concern every unit at once.
+// A count, goods set aside, a lot's new date or a new lot: writes that concern every unit at once.
 Request SpanningWrite(Random& random, const std::string& id);
 
 // Concurrent callers with too little stock between them. Each repeats a call on the other daemons
