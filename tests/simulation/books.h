@@ -33,7 +33,7 @@ class Books {
   template <typename Request>
   auto Ask(const Request& request) {
     const auto kept = std::make_shared<const Request>(request);
-    const auto reply = Call(request);
+    auto reply = Call(request);
     Copy copy = {kept, [this, kept]() -> Outcome { return Call(*kept); }};
     if constexpr (requires { request.reservation_id(); }) copy.subject = request.reservation_id();
     if constexpr (requires { request.transfer_id(); }) copy.subject = request.transfer_id();

@@ -6,6 +6,8 @@
 #include <deque>
 #include <map>
 #include <string>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 namespace inventoryd::test::simulation {
@@ -18,7 +20,10 @@ struct Place {
   std::string warehouse;
   std::string lot;
 
-  auto operator<=>(const Place&) const = default;
+  bool operator==(const Place&) const = default;
+  bool operator<(const Place& other) const {
+    return std::tie(sku, warehouse, lot) < std::tie(other.sku, other.warehouse, other.lot);
+  }
   std::string Name() const { return sku + "@" + warehouse + "#" + lot; }
   std::string LotName() const { return sku + "#" + lot; }
 };
