@@ -124,6 +124,20 @@ TEST_F(Bounds, ColdOrdersCountsAndTotalsLoadOnlyWhatTheyTouch) {
   EXPECT_EQ(Totals(client, Sku(0)), "29988/2/0");
 }
 
+TEST_F(Bounds, TheViewOfShelvesUsesItsIndexes) {
+  constexpr int kEach = 150;
+  Daemon daemon(Options());
+  const Client& client = daemon.client();
+  StockChain(client, kEach, kEach);
+  const auto query = [&] {
+    for (const char* filter : {"sku = 'sku-7'", "warehouse = 'store-7'"}) {
+      EXPECT_EQ(Number(absl::StrCat("SELECT SUM(available) FROM inventory WHERE ", filter)),
+                100 * kEach);
+    }
+  };
+  EXPECT_LT(RowsTouchedBy(client, query), kEach * kEach / 2);
+}
+
 TEST_F(Bounds, AFlushStepThatFailsGetsSmaller) {
   Daemon daemon(Options());
   const Client& client = daemon.client();

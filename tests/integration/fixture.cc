@@ -1,7 +1,6 @@
 #include "integration/fixture.h"
 
 #include <absl/strings/str_split.h>
-#include <google/protobuf/util/time_util.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -110,13 +109,6 @@ void ExpectSale(const Client& client, const std::string& sku) {
   EXPECT_EQ(client.Freeze(FreezeOf("sale-" + sku, sku, 3)).Name(), "OK");
   EXPECT_EQ(client.Confirm(ConfirmOf("sale-" + sku)).Name(), "OK");
   EXPECT_EQ(Totals(client, sku), "7/0/3");
-}
-
-google::protobuf::Timestamp Instant() {
-  std::this_thread::sleep_for(50ms);
-  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-  std::this_thread::sleep_for(50ms);
-  return google::protobuf::util::TimeUtil::NanosecondsToTimestamp(now.count());
 }
 
 int64_t Archive(const Client& client, const google::protobuf::Timestamp& before) {

@@ -66,8 +66,6 @@ std::string Totals(const Client& client, const std::string& sku);
 // Receives and sells a SKU that must be new, and expects the right totals.
 void ExpectSale(const Client& client, const std::string& sku = "tea");
 
-// The present, with a pause on each side so that no call's time can be mistaken for it.
-google::protobuf::Timestamp Instant();
 // Returns how many flows it moved.
 int64_t Archive(const Client& client, const google::protobuf::Timestamp& before = Instant());
 

@@ -3,25 +3,11 @@
 
 #include <gtest/gtest.h>
 
-#include <thread>
-
 #include "model/generator.h"
 #include "support/audit.h"
 
 namespace inventoryd::test::model {
 namespace {
-
-google::protobuf::Timestamp DistinctMoment() {
-  constexpr Duration kMargin(60);
-  std::this_thread::sleep_for(kMargin);
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME, &now);
-  std::this_thread::sleep_for(kMargin);
-  google::protobuf::Timestamp time;
-  time.set_seconds(now.tv_sec);
-  time.set_nanos(static_cast<int32_t>(now.tv_nsec));
-  return time;
-}
 
 class Trial {
  public:
@@ -51,7 +37,7 @@ class Trial {
     try {
       for (const Request& request : generator_.Opening()) Perform(request);
       for (int round = 0; round < kRounds; ++round) {
-        const google::protobuf::Timestamp as_of = DistinctMoment();
+        const google::protobuf::Timestamp as_of = Instant();
         model_.TakeSnapshot();
         PerformRandom(steps_ / kRounds / 2);
         midway(round);

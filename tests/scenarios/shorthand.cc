@@ -112,13 +112,7 @@ std::string TimeFromNow(std::chrono::seconds offset) {
   return absl::StrCat("{ seconds: ", time.tv_sec, " nanos: ", time.tv_nsec, " }");
 }
 
-std::string Moment() {
-  constexpr Duration kMargin(60);
-  std::this_thread::sleep_for(kMargin);
-  std::string now = TimeFromNow({});
-  std::this_thread::sleep_for(kMargin);
-  return now;
-}
+std::string Moment() { return "{ " + Instant().ShortDebugString() + " }"; }
 
 double SecondsUntil(const google::protobuf::Timestamp& time) {
   return absl::ToDoubleSeconds(absl::FromUnixSeconds(time.seconds()) +

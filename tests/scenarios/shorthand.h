@@ -60,8 +60,7 @@ class Traffic {
 std::string Numbered(Text stem, int64_t number);
 std::string Day(int days_from_today);                  // YYYY-MM-DD, in UTC
 std::string TimeFromNow(std::chrono::seconds offset);  // a Timestamp in text format
-// The present, with a pause on each side so that no call's time can be mistaken for it.
-std::string Moment();
+std::string Moment();                                  // Instant(), likewise
 double SecondsUntil(const google::protobuf::Timestamp& time);
 testing::AssertionResult Mentions(Text text, Text part);
 

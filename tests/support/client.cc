@@ -1,11 +1,13 @@
 #include "support/client.h"
 
 #include <google/protobuf/text_format.h>
+#include <google/protobuf/util/time_util.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 
 #include <algorithm>
 #include <stdexcept>
+#include <thread>
 
 #include "grpc/health/v1/health.pb.h"
 #include "inventory/v1/inventory.grpc.pb.h"
@@ -40,6 +42,14 @@ void Outcome::ThrowIfFailed() const {
 
 std::string ReasonName(api::Reason reason) {
   return std::string(api::Reason_Name(reason)).substr(std::string_view("REASON_").size());
+}
+
+google::protobuf::Timestamp Instant() {
+  constexpr Duration kMargin(60);
+  std::this_thread::sleep_for(kMargin);
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  std::this_thread::sleep_for(kMargin);
+  return google::protobuf::util::TimeUtil::NanosecondsToTimestamp(now.count());
 }
 
 void ParseInto(const std::string& text, Message& message) {

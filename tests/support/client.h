@@ -50,6 +50,9 @@ struct Reply : Outcome {
 // "EXPIRED" for REASON_EXPIRED.
 std::string ReasonName(api::Reason reason);
 
+// The present, with a pause on each side so that no call's time can be mistaken for it.
+google::protobuf::Timestamp Instant();
+
 void ParseInto(const std::string& text, google::protobuf::Message& message);
 
 // A message from Protobuf's text format.
@@ -81,7 +84,7 @@ class Client {
   INVENTORYD_RPC(InventoryService, Release)
   INVENTORYD_RPC(InventoryService, Amend)
   INVENTORYD_RPC(InventoryService, Ship)
-    INVENTORYD_RPC(InventoryService, Cancel)
+  INVENTORYD_RPC(InventoryService, Cancel)
   INVENTORYD_RPC(InventoryService, Reallocate)
   INVENTORYD_RPC(InventoryService, Return)
   INVENTORYD_RPC(InventoryService, Batch)
