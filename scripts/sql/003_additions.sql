@@ -74,6 +74,7 @@ CREATE TABLE IF NOT EXISTS level_count (
   flow_id BIGINT NOT NULL,
   kind TINYINT UNSIGNED NOT NULL,
   difference BIGINT NOT NULL,
+  free_after BIGINT NOT NULL, -- available less shortfall
   PRIMARY KEY (level, flow_id)
 ) ENGINE = InnoDB;
 

@@ -28,12 +28,18 @@ struct SettleTermsRequest {
 
 // A level at a count's `as_of`, from the flow log.
 struct PastLevel {
-  int64_t unsold = 0;        // By movements alone: without what any count changed.
-  int64_t not_for_sale = 0;  // Unshipped and set aside.
-  // What has since been recorded as missing, and as found. The count may have seen the same.
-  int64_t missed_since = 0;
-  int64_t found_since = 0;
+  // Promised goods that were written off since then. The count may have missed the same ones.
+  struct WriteOff {
+    int64_t quantity;
+    int64_t free_after;
+  };
+
+  // `free`, here and in the write-offs, is by movements alone: without what any count changed.
+  Counter then{};
+  std::vector<WriteOff> write_offs;  // In order.
+  int64_t found = 0;                 // Since then.
 };
+
 struct CountWithHistory {
   const v1::CountRequest* request = nullptr;
   // By level key; absent levels had nothing. Empty if the flows since then are archived.

@@ -141,15 +141,9 @@ void Api::HandleCount(Exchange& exchange) {
     return exchange.Refuse(v1::REASON_UNAVAILABLE, std::string(kMysqlDown));
   }
   queries_.Run(exchange, [this, &exchange, count] {
-    // An entry is planned a moment before it is appended.
-    constexpr std::chrono::seconds kPlanToAppend(10);
-    const Time as_of = ToTime(count->request->as_of());
-    const std::shared_ptr<const StoreState> state = engine_.monitor().state();
-    const auto may_lack_flows = [&](const StoreState::Unit& unit) {
-      return state->now - unit.flush_delay < as_of + kPlanToAppend;
-    };
-    if (std::ranges::any_of(state->units, may_lack_flows)) database_.flush->All();
-    count->past = reports_.ReadPast(*count->request, as_of);
+    // However old the count is, a short pick of a moment ago bears on it.
+    database_.flush->All();
+    count->past = reports_.ReadPast(*count->request, ToTime(count->request->as_of()));
     Submit(exchange, &std::as_const(*count));
   });
 }

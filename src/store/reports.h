@@ -63,7 +63,7 @@ class Reports {
 
   // False if there is no such SKU.
   virtual bool ReadBuckets(const std::string& sku, v1::GetBucketsResponse& response) = 0;
-  // The tables must hold every flow up to `as_of`. Empty if later flows have been archived.
+  // The tables must hold every acknowledged flow. Empty if those since `as_of` have been archived.
   virtual std::optional<TextMap<PastLevel>> ReadPast(const v1::CountRequest& request,
                                                      Time as_of) = 0;
 

@@ -36,7 +36,8 @@ struct Level {
   int64_t incoming = 0;
   int64_t unshipped = 0;
   int64_t set_aside = 0;
-  int64_t missed = 0;  // all that was ever written off as `missing`, or left as an excess
+  // All that was ever written off as `missing`, or left as an excess, and what each left free.
+  std::vector<std::pair<int64_t, int64_t>> missed;
   int64_t found = 0;   // all that ever left although the level lacked it
   int counted_at = 0;  // the model's moment at which its last count was true
 

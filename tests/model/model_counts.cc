@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "model/model.h"
 
@@ -12,12 +13,18 @@ Level Model::Counted(const api::CountRequest& request, const api::CountLine& lin
   if (request.has_as_of())
     then = snapshot_.levels.contains(place) ? snapshot_.levels.at(place) : Level{};
   const bool on_hand = line.has_on_hand();
-  const int64_t difference = (on_hand ? line.on_hand() : line.unsold()) - then.Figure(on_hand);
-  // A loss or a find that has been booked since is not booked again.
-  level.free +=
-      difference - std::clamp(difference, then.missed - level.missed, level.found - then.found);
-  const int64_t new_shortfall = std::min<int64_t>(LevelAt(place).free, 0) - level.free;
-  if (on_hand) level.PutBack(std::clamp<int64_t>(new_shortfall, 0, level.set_aside));
+  int64_t difference = (on_hand ? line.on_hand() : line.unsold()) - then.Figure(on_hand);
+  // As if it had come at once: a later find would have been smaller, and a later loss would first
+  // have cancelled the shortfall.
+  if (difference > 0) difference -= std::min(difference, level.found - then.found);
+  const int64_t new_shortfall = std::min<int64_t>(then.free, 0) - (then.free + difference);
+  const int64_t aside = on_hand ? std::clamp<int64_t>(new_shortfall, 0, then.set_aside) : 0;
+  for (const auto& [lost, free] : std::span(level.missed).subspan(then.missed.size())) {
+    if (difference < 0)
+      difference += std::clamp<int64_t>(-free - difference, 0, std::min(lost, -difference));
+  }
+  level.free += difference;
+  level.PutBack(std::min(aside, level.set_aside));
   level.CoverLack();
   return level;
 }

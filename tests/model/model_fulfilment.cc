@@ -252,8 +252,15 @@ void Model::Check(const api::ReturnRequest& request, const Reply<api::ReturnResp
     world_.levels.at(place).sold -= amount;
     world_.levels.at(place).unshipped -= never_left;
     if (written_off) {
-      world_.levels.at(place).CancelShortfall(never_left);
+      Level& level = world_.levels.at(place);
+      const int64_t lost = never_left - level.CancelShortfall(never_left);
+      level.missed.emplace_back(lost, level.free);
       continue;
+    }
+    if (shelf != place) {
+      Level& level = world_.levels.at(place);
+      level.CoverLack();
+      level.missed.emplace_back(never_left, level.free);
     }
     Require(!Closed(shelf.warehouse) || (never_left > 0 && shelf == place),
             "nothing comes into a closed warehouse");

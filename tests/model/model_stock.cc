@@ -37,7 +37,8 @@ int64_t Level::CancelShortfall(int64_t most) {
 
 void Level::GiveBack(int64_t amount, bool missing) {
   if (missing) {
-    missed += amount - CancelShortfall(amount);
+    const int64_t lost = amount - CancelShortfall(amount);
+    missed.emplace_back(lost, free);
   } else {
     free += amount;
   }

@@ -190,7 +190,7 @@ void Model::AcceptExcess(Consignment& transfer, const Advance& request,
     Level& source = Create({lot.sku, transfer.terms.from_warehouse(), lot.lot});
     if (source.counted_at < std::max(transfer.shipped_at, transfer.returned_at)) {
       source.free -= amount;
-      source.missed += amount;
+      source.missed.emplace_back(amount, -amount);  // booked once, whatever was free
     }
     source.CoverLack();
   }

@@ -77,10 +77,24 @@ TEST_P(AfterPayment, NorIsOneThatAPickerFoundBeforeTheCountArrived) {
   Given("tea 3");
   GivenSale("r", "tea 2");
   const std::string noon = "as_of " + Moment();
-  EXPECT_EQ(Cancel("r", "", "request_id: 'short' missing: true"), "OK");
+  EXPECT_EQ(Cancel("r", "tea 1", kMissing), "OK");
+  EXPECT_EQ(Return("r", "tea 1", kWriteOff), "OK");
   Given("tea 5");
-  EXPECT_EQ(CountShelf("tea 0", noon), "OK");
-  EXPECT_EQ(Stock("tea"), "5/0/0");
+  for (int sent = 0; sent < 2; ++sent) {
+    EXPECT_EQ(CountShelf("tea 0", noon), "OK");
+    EXPECT_EQ(Stock("tea"), "5/0/0");
+  }
+}
+
+TEST_P(AfterPayment, ButALossAfterTheCountIsAnother) {
+  Given("tea 5");
+  GivenSale("r", "tea 4");
+  const std::string noon = "as_of " + Moment();
+  EXPECT_EQ(Cancel("r", "tea 4", kMissing), "OK");
+  for (int sent = 0; sent < 2; ++sent) {
+    EXPECT_EQ(CountShelf("tea 4", noon), "OK");
+    EXPECT_EQ(Stock("tea"), "0/0/0");
+  }
 }
 
 TEST_P(AfterPayment, AShipmentWithoutLinesAssumesAndOneWithLinesStates) {
@@ -94,7 +108,7 @@ TEST_P(AfterPayment, AShipmentWithoutLinesAssumesAndOneWithLinesStates) {
   EXPECT_TRUE(Mentions(assumed.refusal.message(), "has 1"));
   EXPECT_EQ(Ship("second", "tea 2"), "OK");
   EXPECT_EQ(Stock("tea"), "0/0/4");
-  EXPECT_TRUE(Moves("tea").ends_with("found 0/0/0 shortfall=-1"));
+  EXPECT_TRUE(Moves("tea").ends_with("found 0/0/0 shortfall=-1, ship 0/0/0"));
 }
 
 TEST_P(AfterPayment, AShortPickIsServedFromElsewhere) {

@@ -16,6 +16,11 @@ int64_t FigureOf(const v1::CountLine& line) {
   return line.has_on_hand() ? line.on_hand() : line.unsold();
 }
 
+int64_t FigureIn(const Counter& level, const v1::CountLine& line) {
+  return level[kFree] + level[kFrozen] +
+         (line.has_on_hand() ? level[kUnshipped] + level[kSetAside] : 0);
+}
+
 // Line numbers in the order of their levels, which is the order of stored results.
 std::vector<int> LevelOrder(const v1::CountRequest& request) {
   std::vector<int> order(request.lines_size());
@@ -86,16 +91,13 @@ class Counting {
       result.set_superseded(true);
       return nullptr;
     }
-    const int64_t delta =
-        request_.has_as_of() ? PastDifference(line, key) : FigureOf(line) - before;
+    const auto [delta, from_set_aside] = DifferenceOf(line, key);
     tx_.SetFact(key, kCounted, tx_.Fact(key, kCounted) + delta);
     tx_.SetFact(key, kCountTime, std::max(tx_.Fact(key, kCountTime), Micros(time_)));
     NoteFeed(ShelfOf(tx_, line.sku(), warehouse), line.lot(), std::max(last_fed, Micros(time_)));
     tx_.Post(stored::FLOW_KIND_COUNT, key, {{kFree, delta}});
-    if (delta < 0) {
-      if (line.has_on_hand()) PutBack(tx_, key, std::min(-delta, tx_.Shortfall(key)));
-      MakeUpLack(tx_, key);
-    }
+    PutBack(tx_, key, from_set_aside);
+    if (delta < 0) MakeUpLack(tx_, key);
     result.set_after(Current(line, key));
     return nullptr;
   }
@@ -118,20 +120,43 @@ class Counting {
                   warehouse, line.sku());
   }
 
-  int64_t Current(const v1::CountLine& line, const Key& key) {
-    const auto read = [&](Slot slot) { return tx_.ExactWithStaged(key, slot); };
-    return read(kFree) + read(kFrozen) +
-           (line.has_on_hand() ? read(kUnshipped) + read(kSetAside) : 0);
+  Counter Present(const Key& key) {
+    Counter level{};
+    for (const Slot slot : {kFree, kFrozen, kUnshipped, kSetAside})
+      level[slot] = tx_.ExactWithStaged(key, slot);
+    return level;
   }
 
-  // Every count so far was true no later than this one, so its correction belongs to the past.
-  int64_t PastDifference(const v1::CountLine& line, const Key& key) {
-    const auto found = past_->find(key);
-    const PastLevel past = found != past_->end() ? found->second : PastLevel{};
-    const int64_t difference = FigureOf(line) - past.unsold - tx_.Fact(key, kCounted) -
-                               (line.has_on_hand() ? past.not_for_sale : 0);
-    // A loss or a find that a picker has come upon since is not booked again.
-    return difference - std::clamp(difference, -past.missed_since, past.found_since);
+  int64_t Current(const v1::CountLine& line, const Key& key) {
+    return FigureIn(Present(key), line);
+  }
+
+  struct Difference {
+    int64_t delta;
+    int64_t from_set_aside;  // Of a loss.
+  };
+
+  // With `as_of`, it leaves the level as if the count had been reported at once.
+  Difference DifferenceOf(const v1::CountLine& line, const Key& key) {
+    static const PastLevel kNoPast;
+    const PastLevel* past = &kNoPast;
+    Counter level = Present(key);
+    // Every count so far was true no later than this one, so its correction belongs to the past.
+    const int64_t counted = tx_.Fact(key, kCounted);
+    if (request_.has_as_of()) {
+      if (const auto found = past_->find(key); found != past_->end()) past = &found->second;
+      level = past->then;
+      level[kFree] += counted;
+    }
+    int64_t delta = FigureOf(line) - FigureIn(level, line);
+    if (delta >= 0) return {delta - std::min(delta, past->found), 0};
+    const int64_t beyond_available = -delta - std::max<int64_t>(level[kFree], 0);
+    const int64_t from_set_aside =
+        line.has_on_hand() ? std::clamp<int64_t>(beyond_available, 0, level[kSetAside]) : 0;
+    // Where this loss reaches promised goods, a picker who missed them saw the same loss.
+    for (const auto& [quantity, free_after] : past->write_offs)
+      delta += std::clamp<int64_t>(-(free_after + counted + delta), 0, std::min(quantity, -delta));
+    return {delta, from_set_aside};
   }
 
   Tx& tx_;

@@ -163,18 +163,28 @@ class FlowLogger {
 
 }  // namespace
 
-stored::FlowKind CorrectionBy(const LoggedFlow& flow) {
+std::optional<Correction> CorrectionBy(const LoggedFlow& flow) {
+  const Counter delta = CounterOf(flow.delta);
+  const auto unless_empty = [&](stored::FlowKind kind, int64_t difference) {
+    return difference != 0
+               ? std::optional(Correction{kind, difference, CounterOf(flow.after)[kFree]})
+               : std::nullopt;
+  };
   switch (flow.kind) {
     case stored::FLOW_KIND_COUNT:
     case stored::FLOW_KIND_WRITE_OFF:
     case stored::FLOW_KIND_FOUND:
-      return flow.delta != Amounts{} ? flow.kind : stored::FLOW_KIND_UNSPECIFIED;
+      return unless_empty(flow.kind, delta[kFree]);
+    case stored::FLOW_KIND_RETURN:  // Of goods that were never shipped, and are not there.
+      return unless_empty(
+          stored::FLOW_KIND_WRITE_OFF,
+          std::min<int64_t>(delta[kFree] + delta[kUnshipped] + delta[kSetAside], 0));
     case stored::FLOW_KIND_TRANSFER_SHIP:
-      // Only an excess takes goods that were not approved, and it left with the others.
-      return CounterOf(flow.delta)[kFree] < 0 ? stored::FLOW_KIND_WRITE_OFF
-                                              : stored::FLOW_KIND_UNSPECIFIED;
+      // An excess left with the others, whether or not that made a shortfall.
+      if (delta[kFree] >= 0) return std::nullopt;
+      return Correction{stored::FLOW_KIND_WRITE_OFF, delta[kFree], -kMaxTotal};
     default:
-      return stored::FLOW_KIND_UNSPECIFIED;
+      return std::nullopt;
   }
 }
 

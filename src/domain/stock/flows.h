@@ -25,9 +25,14 @@ struct LoggedFlow {
   int64_t sellable = 0;  // Its SKU's total after the operation.
 };
 
-// COUNT, WRITE_OFF or FOUND for a flow that made the books agree with the shelf, where no goods
-// moved at its time. Otherwise UNSPECIFIED.
-stored::FlowKind CorrectionBy(const LoggedFlow& flow);
+// A flow that made the books agree with the shelf, where no goods moved at its time. A count as of
+// an earlier time may have seen the same.
+struct Correction {
+  stored::FlowKind kind;  // COUNT, WRITE_OFF or FOUND.
+  int64_t difference;
+  int64_t free_after;
+};
+std::optional<Correction> CorrectionBy(const LoggedFlow& flow);
 
 // The whole stock as it was before the entry.
 class Books {

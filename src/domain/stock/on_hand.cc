@@ -25,7 +25,7 @@ v1::Refusal* AddIfLacking(Tx& tx, v1::Refusal* refusal, const Key& level, int64_
 void MakeUpLack(Tx& tx, const Key& level) {
   const int64_t lack = LackOf(tx, level);
   if (const int64_t found = lack - PutBack(tx, level, lack); found > 0)
-    tx.Post(stored::FLOW_KIND_FOUND, level, {{kFree, found}});
+    tx.PostAhead(stored::FLOW_KIND_FOUND, level, {{kFree, found}});
 }
 
 void MakeUpLacks(Tx& tx) {
@@ -43,8 +43,11 @@ int64_t AlreadyMissed(Tx& tx, const Key& level, int64_t quantity) {
 
 int64_t PutBack(Tx& tx, const Key& level, int64_t most) {
   const int64_t quantity = most > 0 ? std::min(most, tx.ExactWithStaged(level, kSetAside)) : 0;
-  if (quantity > 0)
-    tx.Post(stored::FLOW_KIND_PUT_BACK, level, {{kFree, quantity}, {kSetAside, -quantity}});
+  if (quantity == 0) return 0;
+  const Delta delta{{kFree, quantity}, {kSetAside, -quantity}};
+  // Unless this operation has only just set them aside.
+  tx.Exact(level, kSetAside) >= quantity ? tx.PostAhead(stored::FLOW_KIND_PUT_BACK, level, delta)
+                                         : tx.Post(stored::FLOW_KIND_PUT_BACK, level, delta);
   return quantity;
 }
 

@@ -1,6 +1,7 @@
 // A shelf never holds less than nothing, and a shortfall never outlives the promises behind it.
 //
-// These count what the running operation has staged.
+// These count what the running operation has staged. What makes up a lack is logged ahead of the
+// flow that needs it, so that this holds after each flow too.
 #pragma once
 
 #include "domain/outcome.h"

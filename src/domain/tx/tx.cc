@@ -207,6 +207,11 @@ void Tx::Post(stored::FlowKind kind, const Key& level, const Delta& delta) {
   staged_flows_.push_back({kind, &use, delta.slots, {}});
 }
 
+void Tx::PostAhead(stored::FlowKind kind, const Key& level, const Delta& delta) {
+  Post(kind, level, delta);
+  staged_flows_.back().is_ahead = has_flows_ahead_ = true;
+}
+
 void Tx::Mark(stored::FlowKind kind, Key subject) {
   staged_flows_.push_back({kind, nullptr, {}, std::move(subject)});
 }
@@ -363,6 +368,9 @@ void Tx::Commit() {
     use->current->SerializeToString(use->write->mutable_value());
     bytes_ += use->key.size() + use->write->value().size();
   }
+  if (std::exchange(has_flows_ahead_, false))
+    std::stable_partition(staged_flows_.begin(), staged_flows_.end(),
+                          std::mem_fn(&StagedFlow::is_ahead));
   bool first = true;
   for (StagedFlow& flow : staged_flows_) CommitFlow(flow, std::exchange(first, false));
   for (CounterUse* use : staged_counters_) {

@@ -146,6 +146,8 @@ class Tx {
   void Backdate(Time time) { time_ = Micros(time); }
   // Changes a level and logs the flow; the only way to do either, so that flows add up.
   void Post(stored::FlowKind kind, const Key& level, const Delta& delta);
+  // The same, logged before the operation's other flows.
+  void PostAhead(stored::FlowKind kind, const Key& level, const Delta& delta);
   // Logs a flow with no delta.
   void Mark(stored::FlowKind kind, Key subject);
   void SetFact(const Key& level, Slot fact, int64_t value);
@@ -188,6 +190,7 @@ class Tx {
     CounterUse* level;
     Counter delta;
     Key subject;
+    bool is_ahead = false;
   };
 
   CounterUse& UseCounter(const Key& key);
@@ -226,6 +229,7 @@ class Tx {
   std::vector<CounterUse*> staged_counters_;
   std::vector<RecordUse*> staged_records_;
   std::vector<StagedFlow> staged_flows_;
+  bool has_flows_ahead_ = false;
 };
 
 // Puts the keys into the view. False gives up.

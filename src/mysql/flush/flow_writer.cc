@@ -10,7 +10,8 @@ constexpr auto kRunColumns =
 constexpr auto kCountColumns = std::to_array<Column>({{"level", Column::kFixed},
                                                       {"flow_id", Column::kFixed},
                                                       {"kind", Column::kFixed},
-                                                      {"difference", Column::kFixed}});
+                                                      {"difference", Column::kFixed},
+                                                      {"free_after", Column::kFixed}});
 
 }  // namespace
 
@@ -27,9 +28,9 @@ void FlowWriter::Add(int64_t flow_id, const LoggedFlow& flow, int64_t level, int
     unnumbered_.try_emplace(flow.subject);
     unnumbered_rows_.emplace_back(rows_.size(), flow.subject);
   }
-  if (const stored::FlowKind kind = CorrectionBy(flow); kind != stored::FLOW_KIND_UNSPECIFIED) {
+  if (const std::optional<Correction> it = CorrectionBy(flow)) {
     counted_rows_.push_back(rows_.size());
-    counts_.Add({nullptr, flow_id, int64_t{kind}, CounterOf(flow.delta)[kFree]});
+    counts_.Add({nullptr, flow_id, int64_t{it->kind}, it->difference, it->free_after});
   }
   PackAmounts({flow.delta, flow.after, flow.sellable}, amounts_);
   amounts_ends_.push_back(amounts_.size());

@@ -3,6 +3,7 @@
 namespace inventoryd {
 namespace {
 
+constexpr size_t kMostWriteOffs = 1'000;
 constexpr int kRowsBetweenChecks = 100'000;
 
 }  // namespace
@@ -101,13 +102,16 @@ void FlowLog::SelectPast(std::string_view key, int64_t level, int64_t flow_id, P
   sql_ << "SELECT amounts FROM flow FORCE INDEX (by_level) WHERE level=" << level << " AND flow_id>"
        << old_flows_ << " AND flow_id<=" << flow_id << " ORDER BY flow_id DESC LIMIT 1"
        << [&past](Row& row) { past.then = CounterOf(UnpackAmounts(row.Text()).after); };
-  sql_ << "SELECT kind, SUM(difference) FROM level_count WHERE level=" << level << " AND flow_id>"
-       << std::max(flow_id, old_flows_) << " GROUP BY kind" << [&past](Row& row) {
+  sql_ << "SELECT kind, difference, free_after FROM level_count WHERE level=" << level
+       << " AND flow_id>" << std::max(flow_id, old_flows_) << " ORDER BY flow_id"
+       << [&past](Row& row) {
             const int64_t kind = row.Int();
-            const int64_t sum = row.Int();
-            if (kind == stored::FLOW_KIND_COUNT) past.counted_since += sum;
-            if (kind == stored::FLOW_KIND_WRITE_OFF) past.missed_since = -sum;
-            if (kind == stored::FLOW_KIND_FOUND) past.found_since = sum;
+            const int64_t difference = row.Int();
+            if (kind == stored::FLOW_KIND_COUNT) past.counted_since += difference;
+            if (kind == stored::FLOW_KIND_FOUND) past.found += difference;
+            // Any more are booked twice, which sells too little until the next count.
+            if (kind == stored::FLOW_KIND_WRITE_OFF && past.write_offs.size() < kMostWriteOffs)
+              past.write_offs.push_back({-difference, row.Int() - past.counted_since});
           };
 }
 

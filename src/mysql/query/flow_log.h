@@ -2,6 +2,7 @@
 // table that release 0.1.1 wrote.
 #pragma once
 
+#include "domain/rules.h"
 #include "mysql/flush/level_numbers.h"
 #include "mysql/rows/flow_row.h"
 #include "store/tables.h"
@@ -32,11 +33,9 @@ class FlowLog {
       std::span<const std::string> skus, int64_t flow_id, LevelSums& sums, bool checkpoint = false,
       const std::function<void()>& check = [] {});
 
-  struct PastOfLevel {
-    Counter then{};             // Its quantities after flow `flow_id`.
-    int64_t counted_since = 0;  // What counts have changed since.
-    int64_t missed_since = 0;
-    int64_t found_since = 0;
+  // Its figures for `free` lack only the counts since `flow_id`.
+  struct PastOfLevel : PastLevel {
+    int64_t counted_since = 0;  // What those have changed.
   };
   // Adds statements. `level` is 0 if it has no number.
   void SelectPast(std::string_view key, int64_t level, int64_t flow_id, PastOfLevel& past);

@@ -176,12 +176,12 @@ std::optional<TextMap<PastLevel>> SelectPast(Sql& sql, OldSkus& old_skus,
   for (const Key& key : keys) {
     const Counter now = rows.CountersAt(key).Whole();
     const auto history = histories.find(key);
-    const auto [then, counted, missed, found] =
-        history != histories.end() ? history->second : FlowLog::PastOfLevel{now};
-    past[key] = {.unsold = then[kFree] + then[kFrozen] - (now[kCounted] - counted),
-                 .not_for_sale = then[kUnshipped] + then[kSetAside],
-                 .missed_since = missed,
-                 .found_since = found};
+    FlowLog::PastOfLevel level =
+        history != histories.end() ? history->second : FlowLog::PastOfLevel{{now}};
+    const int64_t counted_before = now[kCounted] - level.counted_since;
+    level.then[kFree] -= counted_before;
+    for (PastLevel::WriteOff& it : level.write_offs) it.free_after -= counted_before;
+    past[key] = level;
   }
   return past;
 }
