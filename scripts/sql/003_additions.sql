@@ -114,7 +114,9 @@ CREATE TABLE IF NOT EXISTS inventory_log_archive (
 ALTER TABLE inventory_log_archive
   ADD sku_sellable BIGINT,
   ADD delta_set_aside BIGINT NOT NULL DEFAULT 0,
-  ADD after_set_aside BIGINT NOT NULL DEFAULT 0;
+  ADD after_set_aside BIGINT NOT NULL DEFAULT 0,
+  ADD delta_waiting BIGINT NOT NULL DEFAULT 0,
+  ADD after_waiting BIGINT NOT NULL DEFAULT 0;
 
 -- A SKU's totals are the sum of its rows.
 CREATE TABLE IF NOT EXISTS sku_total (
@@ -127,6 +129,7 @@ CREATE TABLE IF NOT EXISTS sku_total (
   incoming BIGINT NOT NULL DEFAULT 0,
   unshipped BIGINT NOT NULL DEFAULT 0,
   set_aside BIGINT NOT NULL DEFAULT 0,
+  waiting BIGINT NOT NULL DEFAULT 0,
   offered BIGINT NOT NULL DEFAULT 0, -- sellable, before safety stock
   listed BIGINT NOT NULL DEFAULT 0, -- levels
   PRIMARY KEY (sku, unit)
@@ -145,6 +148,30 @@ CREATE TABLE IF NOT EXISTS shelf_page (
   page VARCHAR(8) NOT NULL,
   record MEDIUMBLOB NOT NULL,
   PRIMARY KEY (sku, warehouse, page)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- A shelf's pre-orders. The page '' has their sums, and the others their ids.
+CREATE TABLE IF NOT EXISTS waiting_list (
+  sku VARCHAR(128) NOT NULL,
+  warehouse VARCHAR(128) NOT NULL,
+  page VARCHAR(20) NOT NULL,
+  left_short BIGINT NOT NULL DEFAULT 0,
+  record MEDIUMBLOB NOT NULL,
+  PRIMARY KEY (sku, page, warehouse)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS kit_component (
+  kit VARCHAR(128) NOT NULL,
+  sku VARCHAR(128) NOT NULL,
+  quantity BIGINT NOT NULL,
+  PRIMARY KEY (kit, sku),
+  KEY by_sku (sku)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- Parts whose kits may be due a notice.
+CREATE TABLE IF NOT EXISTS changed_part (
+  sku VARCHAR(128) NOT NULL PRIMARY KEY,
+  writer BIGINT NOT NULL -- as flush_state.writer, at the last change
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 -- Blocks of 256 serials that may have open holds, none of which ends before `due`.
@@ -174,17 +201,23 @@ ALTER TABLE inventory_batch
   ADD counted BIGINT NOT NULL DEFAULT 0,
   ADD level INT UNSIGNED NOT NULL DEFAULT 0, -- 0 until it has a flow in this format
   ADD last_flow BIGINT NOT NULL DEFAULT 0,
-  ADD set_aside BIGINT NOT NULL DEFAULT 0;
+  ADD set_aside BIGINT NOT NULL DEFAULT 0,
+  ADD waiting BIGINT NOT NULL DEFAULT 0;
 
 ALTER TABLE sku
   ADD format TINYINT NOT NULL DEFAULT 2, -- of `record`
   ADD terms_version BIGINT NOT NULL DEFAULT 0,
   ADD deleted BOOLEAN NOT NULL DEFAULT 0,
-  -- when it will have unsettled shelves
+  ADD min_shelf_days INT NOT NULL DEFAULT 0,
+  ADD is_kit BOOLEAN NOT NULL DEFAULT 0,
+  -- when it will have unsettled shelves, or pre-orders to serve
   ADD due DATETIME(6);
 ALTER TABLE sku ADD KEY by_due (due);
 
 ALTER TABLE warehouse
+  MODIFY kind ENUM('domestic', 'overseas', 'supplier', 'consolidation', 'store') NOT NULL,
+  ADD last_resort BOOLEAN NOT NULL DEFAULT 0,
+  ADD time_zone VARCHAR(128) NOT NULL DEFAULT '',
   ADD number INT NOT NULL DEFAULT 0,
   ADD closed BOOLEAN NOT NULL DEFAULT 0,
   ADD deleted BOOLEAN NOT NULL DEFAULT 0,

@@ -25,7 +25,7 @@ DROP TABLE IF EXISTS hold_checkpoint, reconciled_level;
 -- `inventory` becomes a view: see CounterRows::AddedByView.
 RENAME TABLE inventory TO shelf;
 
-ALTER TABLE shelf ADD set_aside BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE shelf ADD set_aside BIGINT NOT NULL DEFAULT 0, ADD waiting BIGINT NOT NULL DEFAULT 0;
 
 -- Large tables flush more slowly, so the backlog starts small until that has been measured.
 UPDATE flush_state SET last_plain_cursor = last_flow_id, old_flows = last_flow_id,

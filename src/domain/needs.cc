@@ -10,7 +10,8 @@ namespace {
 constexpr int64_t kNotAsked = -1;
 
 auto SortKey(const Need& need) {
-  return std::tuple(need.sku, need.lot.empty(), need.warehouse.empty(), need.warehouse, need.lot);
+  return std::tuple(need.sku, need.lot.empty(), need.warehouse.empty(), need.warehouse, need.lot,
+                    need.kit);
 }
 
 }  // namespace
@@ -22,6 +23,7 @@ void Merge(Needs& needs) {
   for (auto next = last + 1; next != needs.end(); ++next) {
     if (SortKey(*next) == SortKey(*last)) {
       last->quantity += next->quantity;
+      last->spare += next->spare;
     } else {
       *++last = *next;
     }
@@ -64,10 +66,10 @@ int64_t Matching::Fill(int demand, int64_t wanted, bool from_last) {
   return got;
 }
 
-Matching::Amounts Matching::Taken() const {
+Matching::Amounts Matching::Taken(absl::FunctionRef<bool(int demand)> counts) const {
   Amounts taken(spare_.size());
   for (const Grant& grant : grants_) {
-    if (grant.demand != kKeptBack) taken[grant.supply] += grant.quantity;
+    if (counts(grant.demand)) taken[grant.supply] += grant.quantity;
   }
   return taken;
 }
@@ -136,7 +138,9 @@ Shares ShareOut(const Needs& needs, const Needs& parts, std::span<const int> ran
     const auto own = EqualRun(by_sku, lines[0].sku, sku_of);
     const auto capacity = [&](int supply) { return parts[own[supply]].quantity; };
     const auto fits = [&](int demand, int supply) {
-      return lines[demand].Accepts(parts[own[supply]].warehouse, parts[own[supply]].lot);
+      const Need& part = parts[own[supply]];
+      return lines[demand].Accepts(part.warehouse, part.lot) &&
+             (lines[demand].kit == 0 || std::max(lines[demand].kit, 0) == part.kit);
     };
     Matching matching(own.size(), capacity, fits);
     for (int demand = 0; demand < std::ssize(lines); ++demand) {
@@ -153,14 +157,17 @@ Shares ShareOut(const Needs& needs, const Needs& parts, std::span<const int> ran
       shares.taken[own[supply]] = taken[supply];
     }
     for (int demand = 0; demand < std::ssize(lines) && shares.unclear == nullptr; ++demand) {
-      int choices = 0;
+      const Need* first = nullptr;
+      bool has_choice = false;
       bool leaves_some = false;
       for (int supply = 0; supply < std::ssize(taken); ++supply) {
         if (capacity(supply) == 0 || !fits(demand, supply)) continue;
-        ++choices;
+        const Need& part = parts[own[supply]];
+        if (first == nullptr) first = &part;
+        has_choice |= part.warehouse != first->warehouse || part.lot != first->lot;
         leaves_some |= taken[supply] < capacity(supply);
       }
-      if (choices > 1 && leaves_some) shares.unclear = &lines[demand];
+      if (has_choice && leaves_some) shares.unclear = &lines[demand];
     }
   }
   return shares;

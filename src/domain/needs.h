@@ -18,6 +18,9 @@ struct Need {
   std::string_view warehouse;
   std::string_view lot;
   int64_t quantity = 0;
+  int64_t spare = 0;  // Of `quantity`, what it can do without.
+  int kit = 0;        // Above 0, which kit of some list these goods are for.
+  static constexpr int kLooseOnly = -1;
 
   bool Accepts(std::string_view in_warehouse, std::string_view in_lot) const {
     return (warehouse.empty() || warehouse == in_warehouse) && (lot.empty() || lot == in_lot);
@@ -28,12 +31,17 @@ using Needs = absl::InlinedVector<Need, 2>;
 // Adds up needs that name the same thing. Sorts them by SKU, the most specific first.
 void Merge(Needs& needs);
 
+inline bool CanSpare(const Needs& needs) { return std::ranges::any_of(needs, &Need::spare); }
+
 template <class Line>
 Needs MergeLines(const Repeated<Line>& lines) {
   Needs needs;
   needs.reserve(lines.size());
   for (const Line& line : lines) {
     needs.push_back({line.sku(), line.warehouse(), line.lot(), line.quantity()});
+    if constexpr (requires { line.min_quantity(); }) {
+      if (line.has_min_quantity()) needs.back().spare = line.quantity() - line.min_quantity();
+    }
   }
   Merge(needs);
   return needs;
@@ -57,16 +65,17 @@ class Matching {
   using Capacity = absl::FunctionRef<int64_t(int supply)>;
   using Fits = absl::FunctionRef<bool(int demand, int supply)>;
   using Amounts = absl::InlinedVector<int64_t, 4>;
-  // A demand that others must leave room for, but that takes nothing.
-  static constexpr int kKeptBack = -1;
 
   // Both functions must outlive the Matching.
   Matching(size_t supplies, Capacity capacity, Fits fits);
 
   // Returns how much the demand got. Earlier demands keep their amounts, perhaps elsewhere.
   int64_t Fill(int demand, int64_t wanted, bool from_last = false);
-  // By supply.
-  Amounts Taken() const;
+  // By supply: what all demands take, or those that `counts` accepts.
+  Amounts Taken() const {
+    return Taken([](int /*demand*/) { return true; });
+  }
+  Amounts Taken(absl::FunctionRef<bool(int demand)> counts) const;
 
  private:
   struct Grant {
@@ -94,7 +103,8 @@ struct Shares {
 };
 
 // Spreads needs over what an order or transfer has. With no needs, takes everything. `ranks` has
-// one for each part or none; lower ones are taken first, and equal ones in order.
+// one for each part or none; lower ones are taken first, and equal ones in order. A need whose
+// `kit` is not 0 takes only that kit's parts, or only loose goods.
 Shares ShareOut(const Needs& needs, const Needs& parts, std::span<const int> ranks = {});
 
 }  // namespace inventoryd

@@ -1,6 +1,7 @@
 #include "domain/operation.h"
 
 #include "domain/catalog/levels.h"
+#include "domain/orders/serving.h"
 #include "domain/stock/on_hand.h"
 
 namespace inventoryd {
@@ -11,6 +12,7 @@ constexpr size_t kMaxOperationBytes = 6'000'000;
 
 v1::Refusal* FinishWrite(Tx& tx) {
   MakeUpLacks(tx);
+  ServePreOrders(tx);
   FollowLevels(tx);
   if (const CounterUse* totals = tx.StageTotals()) {
     if (totals->Before(kListed) + totals->staged[kListed] > kMaxLevels) {

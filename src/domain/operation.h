@@ -77,6 +77,7 @@ inline constexpr auto kOperations = std::make_tuple(
     OperationKind(UpdateWarehouse, Access::kWrite, Sender::kWarehouse, kOnSettings),
     OperationKind(UpdateSkuPolicy, Access::kWrite, Sender::kWarehouse, kOnSettings),
     OperationKind(GetSkuPolicy, Access::kRead, Sender::kAnyReader, kAnywhere),
+    OperationKind(UpdateKit, Access::kWrite, Sender::kWarehouse, kOnSettings),
     OperationKind(BlockLot, Access::kWrite, Sender::kWarehouse, kOnSettings),
     OperationKind(UpdateLot, Access::kWrite, Sender::kWarehouse, kOnSettings),
     OperationKind(DeleteSku, Access::kWrite, Sender::kWarehouse, kOnSettings),

@@ -15,7 +15,10 @@ Fingerprint& Fingerprint::Add(int64_t number) {
 
 Fingerprint& Fingerprint::Add(const Needs& needs) {
   Add(std::ssize(needs));
-  for (const Need& need : needs) Add(need.sku).Add(need.warehouse).Add(need.lot).Add(need.quantity);
+  for (const Need& need : needs) {
+    Add(need.sku).Add(need.warehouse).Add(need.lot).Add(need.quantity);
+    if (need.spare > 0) Add(-need.spare);
+  }
   return *this;
 }
 

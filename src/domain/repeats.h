@@ -1,6 +1,8 @@
 // Telling a repeat of a write from another write under the same id.
 #pragma once
 
+#include <set>
+
 #include "domain/needs.h"
 #include "domain/outcome.h"
 
@@ -13,6 +15,15 @@ class Fingerprint {
   Fingerprint& Add(std::string_view text);
   Fingerprint& Add(int64_t number);
   Fingerprint& Add(const Needs& needs);
+  template <class Line>
+  Fingerprint& AddLotDates(const Repeated<Line>& lines) {
+    std::set<std::array<std::string_view, 3>> dates;
+    for (const Line& line : lines) {
+      if (!line.lot_expiry().empty()) dates.insert({line.sku(), line.lot(), line.lot_expiry()});
+    }
+    for (const auto& [sku, lot, date] : dates) Add(sku).Add(lot).Add(date);
+    return *this;
+  }
   uint64_t value() const { return StableHash({bytes_.data(), bytes_.size()}); }
 
  private:

@@ -17,7 +17,8 @@ struct ExpireRequest {
   std::string reservation_id;
 };
 
-// Brings the standings of a SKU's levels up to date. The outcome is a replay if they were.
+// Brings a SKU up to date: its levels' standings, its pre-orders or, of a kit, its notices. The
+// outcome is a replay if it was.
 struct SettleTermsRequest {
   std::string sku;
   // After its rows were rebuilt from the flows, all are looked at, and a flow says so.
@@ -111,8 +112,8 @@ Outcome GetTransfer(Tx& tx, const v1::GetTransferRequest& request);
 Outcome UpdateWarehouse(Tx& tx, const v1::UpdateWarehouseRequest& request);
 Outcome UpdateSkuPolicy(Tx& tx, const v1::UpdateSkuPolicyRequest& request);
 Outcome GetSkuPolicy(Tx& tx, const v1::GetSkuPolicyRequest& request);
+Outcome UpdateKit(Tx& tx, const v1::UpdateKitRequest& request);
 Outcome BlockLot(Tx& tx, const v1::BlockLotRequest& request);
-
 Outcome UpdateLot(Tx& tx, const v1::UpdateLotRequest& request);
 Outcome DeleteSku(Tx& tx, const v1::DeleteSkuRequest& request);
 Outcome DeleteWarehouse(Tx& tx, const WarehouseDeletion& deletion);

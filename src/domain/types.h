@@ -38,6 +38,9 @@ inline constexpr int kMaxAllocations = 5'000;
 inline constexpr int kMaxLevels = 100'000;      // Of a SKU.
 inline constexpr int kMaxShelfLevels = 10'000;  // Of a SKU in one warehouse.
 inline constexpr int kMaxWarehouses = 10'000;
+inline constexpr int kMaxComponents = 100;  // Of a kit.
+inline constexpr int kMaxTtlDays = 90;
+inline constexpr int kMaxPreOrderTtlDays = 3'650;
 inline constexpr int kMaxUnits = 64;
 // What gRPC's clients accept by default.
 inline constexpr size_t kMaxReplyBytes = 4 << 20;

@@ -1,6 +1,7 @@
 #include "domain/validate.h"
 
-#include <absl/time/civil_time.h>
+#include <absl/strings/ascii.h>
+#include <absl/time/time.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -35,6 +36,16 @@ bool HasControl(std::string_view text) {
 }
 
 bool IsVisibleAscii(char letter) { return letter > ' ' && letter < 0x7F; }
+
+// The library would also take a path, and "localtime", which differs from machine to machine.
+bool IsTimeZone(const std::string& name) {
+  const auto is_usual = [](char it) {
+    return absl::ascii_isalnum(it) || it == '/' || it == '_' || it == '-' || it == '+';
+  };
+  absl::TimeZone zone;
+  return absl::ascii_isupper(name.front()) && std::ranges::all_of(name, is_usual) &&
+         absl::LoadTimeZone(name, &zone);
+}
 
 // Keeps the first fault, so that a request's checks read as a list.
 class Checks {
@@ -78,8 +89,8 @@ class Checks {
                 "{} must be from {} s to {} days", field, least, most_days);
   }
   template <class Request>
-  Checks& Ttl(const Request& request) {
-    return request.has_ttl() ? Span("ttl", request.ttl(), 1, 90) : *this;
+  Checks& Ttl(const Request& request, int most_days) {
+    return request.has_ttl() ? Span("ttl", request.ttl(), 1, most_days) : *this;
   }
   Checks& Stamp(std::string_view field, const Timestamp& time) {
     return That(time.seconds() >= 0 && time.seconds() <= kEndOfYear9999 && time.nanos() >= 0 &&
@@ -118,9 +129,19 @@ class Checks {
     int64_t sum = 0;
     EachLine(lines, required, [&](const Line& line) {
       Range("quantity", line.quantity(), 1);
+      if constexpr (std::is_same_v<Line, v1::Line>) Extras(line);
       if (fault_.empty()) sum += line.quantity();
     });
     return fault_.empty() && sum > kMaxQuantity ? Sums(MergeLines(lines)) : *this;
+  }
+  // These come before Lines.
+  Checks& AllowMinimums() {
+    allows_minimums_ = true;
+    return *this;
+  }
+  Checks& AllowDatesIf(bool allowed) {
+    allows_dates_ = allowed;
+    return *this;
   }
   Checks& Sums(const Needs& needs) {
     for (const Need& need : needs) {
@@ -139,18 +160,30 @@ class Checks {
   }
 
   void LotExpiry(std::string_view lot, const std::string& date) {
-    if (date.empty()) return;
+    if (!date.empty()) Date("lot_expiry", date).That(!lot.empty(), "lot_expiry needs a lot");
+  }
+  Checks& Date(std::string_view field, const std::string& date) {
     absl::CivilDay day;
-    That(date.size() == 10 && absl::ParseCivilTime(date, &day) && day.year() >= 1000 &&
-             absl::FormatCivilTime(day) == date,
-         "lot_expiry is not a date of the form YYYY-MM-DD");
-    That(!lot.empty(), "lot_expiry needs a lot");
+    return That(date.size() == 10 && absl::ParseCivilTime(date, &day) && day.year() >= 1000 &&
+                    absl::FormatCivilTime(day) == date,
+                "{} is not a date of the form YYYY-MM-DD", field);
   }
 
   bool passed() const { return fault_.empty(); }
   std::string Fault() { return std::move(fault_); }
 
  private:
+  void Extras(const v1::Line& line) {
+    if (line.has_min_quantity()) {
+      That(allows_minimums_, "min_quantity goes only with Freeze and Amend");
+      Range("min_quantity", line.min_quantity(), 0, line.quantity());
+    }
+    That(allows_dates_ || line.lot_expiry().empty(),
+         "lot_expiry goes only with a purchase order and its RECEIVE");
+  }
+
+  bool allows_minimums_ = false;
+  bool allows_dates_ = false;
   std::string fault_;
   int line_ = -1;
 };
@@ -171,7 +204,10 @@ const char* IdFault(std::string_view text) {
 
 std::string Validate(const v1::FreezeRequest& request) {
   Checks checks;
-  checks.Id("reservation_id", request.reservation_id()).Lines(request.lines(), true).Ttl(request);
+  checks.Id("reservation_id", request.reservation_id())
+      .AllowMinimums()
+      .Lines(request.lines(), true);
+  checks.Ttl(request, request.allow_incoming() ? kMaxPreOrderTtlDays : kMaxTtlDays);
   checks.OptionalId("buyer_id", request.buyer_id()).OptionalId("order_id", request.order_id());
   return checks.Ids("warehouses", request.warehouses(), 0, kMaxWarehouses).Fault();
 }
@@ -182,7 +218,10 @@ std::string Validate(const v1::ShipRequest& request) { return Checks().Step(requ
 
 std::string Validate(const v1::AmendRequest& request) {
   Checks checks;
-  checks.Id("request_id", request.request_id()).Step(request).Ttl(request);
+  checks.Id("request_id", request.request_id())
+      .AllowMinimums()
+      .Step(request)
+      .Ttl(request, kMaxPreOrderTtlDays);
   checks.That(request.expected_version() >= 0, "expected_version is negative");
   checks.That(request.lines().empty() || request.expected_version() > 0,
               "expected_version is required with lines");
@@ -287,13 +326,17 @@ std::string Validate(const v1::CountRequest& request) {
 
 std::string Validate(const v1::CreateTransferRequest& request) {
   Checks checks;
-  checks.Id("transfer_id", request.transfer_id()).Id("from_warehouse", request.from_warehouse());
+  checks.Id("transfer_id", request.transfer_id())
+      .OptionalId("from_warehouse", request.from_warehouse());
+  const bool is_purchase = request.from_warehouse().empty();
   checks.Id("to_warehouse", request.to_warehouse()).Stamp("due_time", request.due_time());
   checks.That(request.from_warehouse() != request.to_warehouse(),
               "to_warehouse is the same as from_warehouse");
-  checks.Lines(request.lines(), true).EachLine(request.lines(), true, [&](const v1::Line& line) {
-    checks.That(line.warehouse().empty() || line.warehouse() == request.from_warehouse(),
-                "warehouse is not from_warehouse");
+  checks.AllowDatesIf(is_purchase).Lines(request.lines(), true);
+  const std::string& own = is_purchase ? request.to_warehouse() : request.from_warehouse();
+  checks.EachLine(request.lines(), true, [&](const v1::Line& line) {
+    checks.That(line.warehouse().empty() || line.warehouse() == own, "warehouse is not {}",
+                is_purchase ? "to_warehouse, and from_warehouse is empty" : "from_warehouse");
   });
   return checks.Fault();
 }
@@ -310,7 +353,7 @@ std::string Validate(const v1::AdvanceTransferRequest& request) {
               "lines go only with SHIP, RECEIVE and WRITE_OFF");
   checks.That(!request.allow_excess() || (receives && !request.lines().empty()),
               "allow_excess goes only with RECEIVE and lines");
-  return checks.Lines(request.lines(), false).Fault();
+  return checks.AllowDatesIf(receives).Lines(request.lines(), false).Fault();
 }
 
 std::string Validate(const v1::GetTransferRequest& request) {
@@ -324,6 +367,10 @@ std::string Validate(const v1::UpdateWarehouseRequest& request) {
   checks.That(v1::Warehouse::Kind_IsValid(warehouse.kind()), "warehouse.kind is unknown");
   checks.Range("warehouse.buffer", warehouse.buffer(), 0);
   checks.Span("warehouse.max_feed_age", warehouse.max_feed_age(), 0, 3'650);
+  checks.OptionalId("warehouse.time_zone", warehouse.time_zone());
+  checks.That(
+      !checks.passed() || warehouse.time_zone().empty() || IsTimeZone(warehouse.time_zone()),
+      "warehouse.time_zone is {}, which is no zone like Asia/Shanghai", warehouse.time_zone());
   return checks.Mask(request.update_mask(), warehouse).Fault();
 }
 
@@ -334,12 +381,32 @@ std::string Validate(const v1::UpdateSkuPolicyRequest& request) {
   checks.Range("policy.safety_stock", policy.safety_stock(), 0);
   checks.Range("policy.low_stock_threshold", policy.low_stock_threshold(), 0);
   checks.Range("policy.buyer_limit", policy.buyer_limit(), 0);
+  checks.Range("policy.min_shelf_days", policy.min_shelf_days(), 0, 3'650);
   checks.OptionalId("policy.campaign", policy.campaign());
   return checks.Mask(request.update_mask(), policy).Fault();
 }
 
 std::string Validate(const v1::GetSkuPolicyRequest& request) {
   return Checks().Id("sku", request.sku()).Fault();
+}
+
+std::string Validate(const v1::UpdateKitRequest& request) {
+  Checks checks;
+  checks.Id("request_id", request.request_id()).Id("sku", request.sku());
+  const int count = request.components_size();
+  checks.That(count >= 1 && count <= kMaxComponents, "components has {} items; it may have 1 to {}",
+              count, kMaxComponents);
+  Needs parts;
+  for (int index = 0; index < count && checks.passed(); ++index) {
+    const v1::Component& part = request.components(index);
+    checks.Id(fmt::format("components[{}].sku", index), part.sku());
+    checks.Range(fmt::format("components[{}].quantity", index), part.quantity(), 1);
+    checks.That(part.sku() != request.sku(), "{} cannot be a part of itself", request.sku());
+    parts.push_back({.sku = part.sku(), .quantity = part.quantity()});
+  }
+  if (!checks.passed()) return checks.Fault();
+  Merge(parts);
+  return checks.Sums(parts).Fault();
 }
 
 std::string Validate(const v1::BlockLotRequest& request) {
@@ -389,6 +456,7 @@ std::string Validate(const v1::ListStockRequest& request) {
   Checks checks;
   checks.That(std::ssize(prefix) <= kMaxIdBytes && !HasControl(prefix),
               "sku_prefix is longer than 128 bytes or has a control character");
+  if (!request.expires_before().empty()) checks.Date("expires_before", request.expires_before());
   return checks.OptionalId("warehouse", request.warehouse()).Page(request.page_size()).Fault();
 }
 
@@ -397,6 +465,8 @@ std::string Validate(const v1::ListReservationsRequest& request) {
   checks.OptionalId("order_id", request.order_id()).OptionalId("sku", request.sku());
   checks.OptionalId("lot", request.lot()).Page(request.page_size());
   checks.That(request.lot().empty() || !request.sku().empty(), "lot needs a sku");
+  checks.That(!(request.waiting() || request.left_short()) || !request.sku().empty(),
+              "waiting and left_short need a sku");
   return checks.That(v1::Reservation::State_IsValid(request.state()), "state is unknown").Fault();
 }
 

@@ -32,6 +32,7 @@ std::string Validate(const v1::GetTransferRequest& request);
 std::string Validate(const v1::UpdateWarehouseRequest& request);
 std::string Validate(const v1::UpdateSkuPolicyRequest& request);
 std::string Validate(const v1::GetSkuPolicyRequest& request);
+std::string Validate(const v1::UpdateKitRequest& request);
 std::string Validate(const v1::BlockLotRequest& request);
 std::string Validate(const v1::UpdateLotRequest& request);
 std::string Validate(const v1::DeleteSkuRequest& request);

@@ -80,7 +80,7 @@ void RepeatPeeks(Round& round, const View& view, const Tx& plan) {
   for (Job& job : round) {
     for (Operation* operation : job.rest().first(job.planned - job.next)) {
       if (!operation->Peeks()) continue;
-      if (!tx) tx.emplace(view, plan.now().time, plan.scope());
+      if (!tx) tx.emplace(view, plan.now(), plan.scope());
       RunOperation(*tx, *operation, job.call->arena, job.call->actor);
     }
   }

@@ -135,6 +135,39 @@ class MysqlDeadlines : public Deadlines {
     });
   }
 
+  ChangedParts ReadChangedParts(const std::string& after) override {
+    ChangedParts parts;
+    Run([&](Sql& sql) {
+      sql << "SELECT sku, writer FROM changed_part WHERE sku>" << after << " ORDER BY sku LIMIT "
+          << kSkusAtOnce << [&](Row& row) {
+               parts.skus.emplace_back(row.Text());
+               parts.writers.push_back(row.Int());
+             };
+    });
+    return parts;
+  }
+
+  SweepStep ReadKitsOf(const ChangedParts& parts, const std::string& cursor) override {
+    SweepStep step;
+    Run([&](Sql& sql) {
+      Among(sql << "SELECT DISTINCT kit FROM kit_component FORCE INDEX (by_sku) WHERE sku",
+            parts.skus)
+          << " AND kit>" << cursor << " ORDER BY kit LIMIT " << kSkusAtOnce << [&](Row& row) {
+               step.ids.emplace_back(row.Text());
+               if (std::ssize(step.ids) == kSkusAtOnce) step.cursor = step.ids.back();
+             };
+    });
+    return step;
+  }
+
+  void NoteSwept(const ChangedParts& parts) override {
+    Run([&](Sql& sql) {
+      sql << "DELETE FROM changed_part WHERE FALSE";
+      for (size_t index = 0; const std::string& sku : parts.skus)
+        sql << " OR (sku=" << sku << " AND writer=" << parts.writers[index++] << ")";
+    });
+  }
+
  private:
   int64_t Run(absl::FunctionRef<void(Sql&)> write) {
     const MysqlPool::Lease connection = site_->pool.Take();

@@ -19,6 +19,11 @@ struct ChangedWarehouse {
   int64_t terms_version = 0;
 };
 
+struct ChangedParts {
+  std::vector<std::string> skus;  // In order.
+  std::vector<int64_t> writers;   // Of each one's last change.
+};
+
 // Thread-safe. Methods throw MysqlError.
 class Deadlines {
  public:
@@ -32,13 +37,18 @@ class Deadlines {
   // Holds that exist now are not swept for `grace`.
   virtual void StartGrace(std::chrono::seconds grace) = 0;
 
-  // SKUs with shelves that time or a changed lot has unsettled.
+  // SKUs with shelves that time or a changed lot has unsettled, or with pre-orders to serve.
   virtual SweepStep ReadUnsettled(const std::string& cursor) = 0;
   // One whose SKUs have not all been settled since its terms changed.
   virtual std::optional<ChangedWarehouse> FindChangedWarehouse() = 0;
   virtual SweepStep ReadSkusBehind(const ChangedWarehouse& warehouse,
                                    const std::string& cursor) = 0;
   virtual void NoteSwept(const ChangedWarehouse& warehouse) = 0;
+
+  // Some of the parts after that SKU whose kits have not been looked at since they changed.
+  virtual ChangedParts ReadChangedParts(const std::string& after) = 0;
+  virtual SweepStep ReadKitsOf(const ChangedParts& parts, const std::string& cursor) = 0;
+  virtual void NoteSwept(const ChangedParts& parts) = 0;
 };
 
 }  // namespace inventoryd

@@ -22,9 +22,14 @@ void PromisedStock::AddRecord(const Key& key, const Message& record) {
   if (KindOf(key) == KeyKind::kReservation) {
     for (const auto& it :
          static_cast<const stored::Reservation&>(record).reservation().allocations()) {
-      Add(it.sku(), it.warehouse(), it.lot(), kFrozen, it.frozen());
+      if (it.waiting() == 0) Add(it.sku(), it.warehouse(), it.lot(), kFrozen, it.frozen());
     }
     return;
+  }
+  if (KindOf(key) == KeyKind::kWaitingList) {
+    const KeyParts ids = PartsOf(key);
+    return Add(std::string(ids[0]), ids[1], "", kFrozen,
+               static_cast<const stored::WaitingList&>(record).left_short());
   }
   const v1::Transfer& transfer = static_cast<const stored::Transfer&>(record).transfer();
   for (const v1::TransferLine& line : transfer.lines()) {

@@ -9,8 +9,8 @@ constexpr std::chrono::milliseconds kYieldStep(5);
 constexpr int kMaxYieldSteps = 20;
 // A mass expiry leaves the rest of the backlog to callers.
 constexpr double kSweepShare = 0.25;
-// Then it looks at lots and feeds again.
-constexpr int kWarehousesInARow = 100;
+// Then the other kinds of work get their turn.
+constexpr int kSweepsInARow = 100;
 
 }  // namespace
 
@@ -25,8 +25,12 @@ Sweeper::Sweeper(Engine& engine, const Database& database)
                      &engine_.signals().expired);
                });
              }),
-      terms_(kTermsPause,
-             [this](const std::stop_token& stop) { Guarded([&] { SweepTerms(stop); }); }) {}
+      terms_(kTermsPause, [this](const std::stop_token& stop) {
+        Guarded([&] {
+          SweepTerms(stop);
+          SweepKits(stop);
+        });
+      }) {}
 
 void Sweeper::Guarded(absl::FunctionRef<void()> sweep) {
   try {
@@ -89,8 +93,12 @@ Sweeper::Swept Sweeper::Sweep(const std::stop_token& stop, Read read, std::atomi
 
 void Sweeper::SweepTerms(const std::stop_token& stop) {
   Deadlines& deadlines = *database_.deadlines;
-  Sweep<SettleTermsRequest>(stop, std::bind_front(&Deadlines::ReadUnsettled, &deadlines));
-  for (int swept = 0; swept < kWarehousesInARow; ++swept) {
+  // A SKU with many shelves or pre-orders takes several steps.
+  for (int sweep = 0; sweep < kSweepsInARow; ++sweep) {
+    const auto read = std::bind_front(&Deadlines::ReadUnsettled, &deadlines);
+    if (Sweep<SettleTermsRequest>(stop, read).changed == 0) break;
+  }
+  for (int swept = 0; swept < kSweepsInARow; ++swept) {
     const std::optional<ChangedWarehouse> warehouse = deadlines.FindChangedWarehouse();
     if (!warehouse) return;
     const auto read = [&](const std::string& cursor) {
@@ -98,6 +106,19 @@ void Sweeper::SweepTerms(const std::stop_token& stop) {
     };
     if (!Sweep<SettleTermsRequest>(stop, read).whole) return;
     deadlines.NoteSwept(*warehouse);
+  }
+}
+
+void Sweeper::SweepKits(const std::stop_token& stop) {
+  Deadlines& deadlines = *database_.deadlines;
+  for (int swept = 0; swept < kSweepsInARow; ++swept) {
+    const ChangedParts parts = deadlines.ReadChangedParts(last_part_);
+    last_part_ = parts.skus.empty() ? "" : parts.skus.back();
+    const auto read = [&](const std::string& cursor) {
+      return deadlines.ReadKitsOf(parts, cursor);
+    };
+    if (parts.skus.empty() || !Sweep<SettleTermsRequest>(stop, read).whole) return;
+    deadlines.NoteSwept(parts);
   }
 }
 

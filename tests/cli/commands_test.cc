@@ -15,7 +15,8 @@ TEST_F(Commands, TakeAnOrderFromDeliveryToSale) {
   EXPECT_THAT(Ok({"freeze", "o1", "tea=4", "--order", "42"}), HasSubstr("already done"));
   Ok({"confirm", "o1", "tea=1"});
   EXPECT_EQ(Totals("tea"), "6/3/1");
-  EXPECT_THAT(Ok({"stock", "tea"}), ContainsRegex("\ntea +default +- +- +6 +3 +1 +6 +0 +1 +0\n"));
+  EXPECT_THAT(Ok({"stock", "tea"}),
+              ContainsRegex("\ntea +default +- +- +6 +3 +1 +6 +0 +1 +0 +0 +0\n"));
   Ok({"release", "o1"});
   EXPECT_THAT(Ok({"reservation", "o1"}), HasSubstr("is confirmed"));
   EXPECT_EQ(FromJson<api::Stock>(Ok({"stock", "--prefix", "te", "--json"})).total().available(), 9);

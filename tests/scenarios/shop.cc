@@ -36,7 +36,8 @@ auto* const kSharedStacks =
 void RewriteIds(Message& message, const std::function<std::string(Text)>& rewrite) {
   static const std::set<std::string> kIds = {
       "sku",        "skus",      "warehouse",   "warehouses", "from_warehouse", "to_warehouse",
-      "request_id", "reference", "transfer_id", "order_id",   "reservation_id", "buyer_id"};
+      "request_id", "reference", "transfer_id", "order_id",   "reservation_id", "buyer_id",
+      "kit"};
   const auto& access = *message.GetReflection();
   std::vector<const FieldDescriptor*> fields;
   access.ListFields(message, &fields);
@@ -224,6 +225,15 @@ Reply<api::UpdateSkuPolicyResponse> Shop::SetPolicy(Text sku, Text settings, Tex
                                             more);
 }
 
+Reply<api::UpdateKitResponse> Shop::SetKit(Text sku, Text components, Text more) {
+  std::string fields = Quoted("sku", sku) + more;
+  const auto parsed = Parse<api::FreezeRequest>(Lines(components));
+  for (const api::Line& it : parsed.lines())
+    fields +=
+        " components {" + Quoted("sku", it.sku()) + Numbered("quantity: ", it.quantity()) + "}";
+  return Write<api::UpdateKitRequest>(fields);
+}
+
 Reply<api::BlockLotResponse> Shop::Block(Text sku, Text lot, Text more) {
   return Write<api::BlockLotRequest>(Quoted("sku", sku) + Quoted("lot", lot) + more);
 }
@@ -255,6 +265,7 @@ api::Quantities Shop::At(Text place) {
     sum.set_shortfall(sum.shortfall() + more.shortfall());
     sum.set_unshipped(sum.unshipped() + more.unshipped());
     sum.set_set_aside(sum.set_aside() + more.set_aside());
+    sum.set_waiting(sum.waiting() + more.waiting());
   }
   return sum;
 }
@@ -270,6 +281,14 @@ std::vector<api::Flow> Shop::Flows(Text filters) {
     flows.insert(flows.end(), page.flows().begin(), page.flows().end());
   });
   return flows;
+}
+
+Names Shop::Listed(Text filters) {
+  Names ids;
+  List<api::ListReservationsRequest>(filters, [&](const api::ListReservationsResponse& page) {
+    for (const api::Reservation& it : page.reservations()) ids.push_back(it.reservation_id());
+  });
+  return ids;
 }
 
 std::string Shop::Moves(Text sku) {

@@ -51,6 +51,7 @@ class Shop : public testing::Test {
   void Given(Text lines) { Settle(Receive(lines)); }
   void GivenWarehouse(Text name, Text settings) { Settle(SetWarehouse(name, settings)); }
   void GivenPolicy(Text sku, Text settings) { Settle(SetPolicy(sku, settings)); }
+  void GivenKit(Text sku, Text components) { Settle(SetKit(sku, components)); }
   void GivenHold(Text id, Text lines, Text more = "") { Freeze(id, lines, more).ThrowIfFailed(); }
   void GivenSale(Text id, Text lines) { GivenHold(id, lines, "confirm: true"); }
   void GivenLapsed(Text id, Text lines, Text more = "");
@@ -74,6 +75,7 @@ class Shop : public testing::Test {
   Reply<api::AdvanceTransferResponse> Advance(Text id, Text step, Text lines = "", Text more = "");
   Reply<api::UpdateWarehouseResponse> SetWarehouse(Text name, Text settings, Text more = "");
   Reply<api::UpdateSkuPolicyResponse> SetPolicy(Text sku, Text settings, Text more = "");
+  Reply<api::UpdateKitResponse> SetKit(Text sku, Text components, Text more = "");
   Reply<api::BlockLotResponse> Block(Text sku, Text lot, Text more = "");
   Reply<api::GetReservationResponse> Get(Text id);
 
@@ -84,6 +86,7 @@ class Shop : public testing::Test {
   std::string Held(Text id) { return Show(Get(id)->reservation()); }
   void AwaitExpiry(Text id);
 
+  Names Listed(Text filters);  // the ids of reservations
   std::vector<api::Flow> Flows(Text filters);
   // A SKU's flows that have a delta, as in "receive 10/0/0, freeze -2/2/0".
   std::string Moves(Text sku);

@@ -135,7 +135,9 @@ Spot ParsePlace(Text place) {
 std::string Lines(Text lines, Text figure, Text usual_warehouse) {
   std::string text;
   for (std::string line : Names(absl::StrSplit(lines, ", ", absl::SkipEmpty()))) {
-    const std::string number = CutAt(line, ' ');
+    std::string number = CutAt(line, ' ');
+    if (const size_t dots = number.find(".."); dots != std::string::npos)
+      number = number.substr(dots + 2) + " min_quantity: " + number.substr(0, dots);
     const Spot spot = ParsePlace(line);
     absl::StrAppend(&text, " lines { sku: '", spot.sku, "' warehouse: '",
                     spot.warehouse.empty() ? usual_warehouse : spot.warehouse, "' lot: '", spot.lot,
@@ -146,20 +148,21 @@ std::string Lines(Text lines, Text figure, Text usual_warehouse) {
 }
 
 std::string Show(const api::Quantities& quantities) {
-  return absl::StrCat(quantities.available(), "/", quantities.frozen(), "/", quantities.sold(),
-                      Figure("incoming", quantities.incoming()),
-                      Figure("shortfall", quantities.shortfall()),
-                      Figure("set_aside", quantities.set_aside()));
+  return absl::StrCat(
+      quantities.available(), "/", quantities.frozen(), "/", quantities.sold(),
+      Figure("incoming", quantities.incoming()), Figure("shortfall", quantities.shortfall()),
+      Figure("set_aside", quantities.set_aside()), Figure("waiting", quantities.waiting()));
 }
 
 std::string Show(const api::Reservation& reservation) {
   Names parts;
   for (const api::Allocation& part : reservation.allocations()) {
     parts.push_back(absl::StrCat(
-        part.sku(), "@", part.warehouse(), Marked("#", part.lot()), Figure("frozen", part.frozen()),
-        Figure("sold", part.sold()), Figure("released", part.released()),
-        Figure("expired", part.expired()), Figure("shipped", part.shipped()),
-        Figure("returned", part.returned()), Figure("cancelled", part.cancelled())));
+        part.kit().empty() ? "" : part.kit() + "/", part.sku(), "@", part.warehouse(),
+        Marked("#", part.lot()), Figure("frozen", part.frozen()), Figure("sold", part.sold()),
+        Figure("released", part.released()), Figure("expired", part.expired()),
+        Figure("shipped", part.shipped()), Figure("returned", part.returned()),
+        Figure("cancelled", part.cancelled()), Figure("waiting", part.waiting())));
   }
   return StateName(api::Reservation::State_Name(reservation.state())) +
          Marked(": ", absl::StrJoin(parts, ", "));

@@ -1,7 +1,7 @@
 // The shorthand of the scenario tests.
 //
 //   A place:   "tea", "tea@east", "tea#L1" or "tea@east#L1"; "#L1/2030-01-31" adds an expiry date.
-//   Lines:     "tea 2, cup@east 1".
+//   Lines:     "tea 2, cup@east 1"; "tea 3..10" has a minimum of 3.
 //   A verdict: a reply equals "OK", "REPLAYED" or the reason of its refusal.
 #pragma once
 
@@ -73,9 +73,9 @@ struct Spot {
 Spot ParsePlace(Text place);
 // Lines in Protobuf's text format.
 std::string Lines(Text lines, Text figure = "quantity", Text usual_warehouse = "");
-// "available/frozen/sold", then incoming, shortfall and set_aside by name unless they are 0.
+// "available/frozen/sold", then the others but `unshipped` by name unless they are 0.
 std::string Show(const api::Quantities& quantities);
-// As in "FROZEN: tea@main frozen=2 sold=1, cup@east#L1 frozen=1". It leaves `unshipped` out.
+// As in "FROZEN: tea@main frozen=2 sold=1, set/cup@east#L1 frozen=1". It leaves `unshipped` out.
 std::string Show(const api::Reservation& reservation);
 // As in "IN_TRANSIT: tea#L1 5 received=2".
 std::string Show(const api::Transfer& transfer);

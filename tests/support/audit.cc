@@ -7,7 +7,7 @@
 namespace inventoryd::test {
 namespace {
 
-using Figures = std::array<int64_t, 7>;
+using Figures = std::array<int64_t, 8>;
 using Place = std::array<std::string, 3>;  // SKU, warehouse, lot
 using Book = std::map<Place, Figures>;
 
@@ -19,12 +19,12 @@ constexpr char kBucketTotals[] = R"((
     GREATEST(SUM(available - shortfall - moved), 0) AS available,
     GREATEST(-SUM(available - shortfall - moved), 0) AS shortfall,
     SUM(frozen) AS frozen, SUM(sold) AS sold, SUM(incoming) AS incoming, SUM(unshipped) AS unshipped,
-    SUM(set_aside) AS set_aside
+    SUM(set_aside) AS set_aside, SUM(waiting) AS waiting
   FROM inventory_batch GROUP BY sku, warehouse, lot) AS totals)";
 
 Figures FiguresOf(const api::Quantities& q) {
-  return {q.available(), q.frozen(),    q.sold(),     q.incoming(),
-          q.shortfall(), q.unshipped(), q.set_aside()};
+  return {q.available(), q.frozen(),    q.sold(),      q.incoming(),
+          q.shortfall(), q.unshipped(), q.set_aside(), q.waiting()};
 }
 
 void AddTo(Book& book, const Place& place, const Figures& figures) {
@@ -41,8 +41,8 @@ void AddTo(Book& book, const api::Stock& stock) {
 Book ReadTable(const Stack& stack, const std::string& table, const std::string& lot,
                const std::string& column_prefix) {
   std::string sql = "SELECT sku, warehouse, " + lot;
-  for (const char* name :
-       {"available", "frozen", "sold", "incoming", "shortfall", "unshipped", "set_aside"}) {
+  for (const char* name : {"available", "frozen", "sold", "incoming", "shortfall", "unshipped",
+                           "set_aside", "waiting"}) {
     sql.append(", ").append(column_prefix).append(name);
   }
   Book book;

@@ -103,6 +103,7 @@ class Client {
   INVENTORYD_RPC(WarehouseService, GetSkuPolicy)
   INVENTORYD_RPC(WarehouseService, BlockLot)
   INVENTORYD_RPC(WarehouseService, UpdateLot)
+  INVENTORYD_RPC(WarehouseService, UpdateKit)
   INVENTORYD_RPC(WarehouseService, SetAside)
   INVENTORYD_RPC(WarehouseService, DeleteWarehouse)
   INVENTORYD_RPC(WarehouseService, DeleteSku)

@@ -48,6 +48,7 @@ void ListLevels(const Session& session, const ExportOptions& options, Figure fig
   Progress progress("Reading SKUs", 0);
   session.ForEachPage(&Client::Warehouse::ListStock, request, [&](const auto& page) {
     for (const api::Stock& stock : page.stocks()) {
+      if (!stock.components().empty()) continue;  // A kit has no stock of its own.
       for (const api::Level& level : stock.levels()) {
         ExportedLevel exported{snapshot.keys.Add(stock.sku(), level.warehouse(), level.lot()),
                                FigureOf(level.quantities(), figure)};

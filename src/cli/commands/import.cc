@@ -125,7 +125,11 @@ class CountPass {
   void Record(size_t index, const api::CountResult& result) {
     const StockRow& row = file_.rows[index];
     if (result.has_refusal()) {
-      return file_.problems.Add(row.line, Printable(result.refusal().message()));
+      constexpr std::string_view kField = "set allow_similar";
+      std::string problem = Printable(result.refusal().message());
+      if (const size_t at = problem.rfind(kField); at != std::string::npos)
+        problem.replace(at, kField.size(), "pass --allow-similar");
+      return file_.problems.Add(row.line, problem);
     }
     // In a dry run, each request that names a new SKU would be the one to create it.
     if (result.created_sku() && (index == 0 || !SameSku(file_.rows[index - 1].level, row.level))) {
@@ -226,12 +230,10 @@ ExitCode Import(const SessionOptions& connection, const ImportOptions& options) 
     session.RequireFlush();
     report.new_warehouses = CheckWarehouses(session, options, file);
   }
+  if (sound() && !options.allow_similar) CheckNewLots(session, report.new_warehouses, file);
   if (sound()) {
     report.tally = count(/*dry_run=*/true);
-    if (!options.allow_similar) {
-      CheckNewSkus(session, report.tally.new_skus, file);
-      CheckNewLots(session, report.new_warehouses, file);
-    }
+    if (!options.allow_similar) CheckNewSkus(session, report.tally.new_skus, file);
   }
   if (sound() && !options.dry_run) {
     // The check knows best which SKUs are new, since a retried request comes back as a repeat.

@@ -46,7 +46,7 @@ void AddStockRows(Table& table, const api::Stock& stock) {
     std::vector<std::string> cells = {stock.sku(), warehouse, lot, expiry};
     for (const int64_t figure :
          {has.available(), has.frozen(), has.sold(), has.sellable(), has.incoming(),
-          has.unshipped(), has.shortfall(), has.set_aside()}) {
+          has.unshipped(), has.shortfall(), has.set_aside(), has.waiting()}) {
       cells.push_back(std::to_string(figure));
     }
     table.Add(std::move(cells));
@@ -82,7 +82,7 @@ std::string DescribeDelta(const api::Quantities& delta) {
        {std::pair("available", delta.available()), std::pair("frozen", delta.frozen()),
         std::pair("sold", delta.sold()), std::pair("incoming", delta.incoming()),
         std::pair("unshipped", delta.unshipped()), std::pair("shortfall", delta.shortfall()),
-        std::pair("set aside", delta.set_aside())}) {
+        std::pair("set aside", delta.set_aside()), std::pair("waiting", delta.waiting())}) {
     if (change != 0) text += fmt::format("{}{} {:+}", text.empty() ? "" : ", ", name, change);
   }
   return text;
@@ -200,7 +200,8 @@ ExitCode ShowStock(const SessionOptions& connection, const StockOptions& options
                                Table::Number("INCOMING"),
                                Table::Number("UNSHIPPED"),
                                Table::Number("SHORTFALL"),
-                               Table::Number("SET ASIDE")},
+                               Table::Number("SET ASIDE"),
+                               Table::Number("WAITING")},
                               AddStockRows);
   if (!options.skus.empty()) return ShowNamedStock(session, options, listing);
 

@@ -1,5 +1,5 @@
 // Deleting warehouses and SKUs. Only a mark is set, so their flows, rows and sales stay.
-#include "domain/catalog/levels.h"
+#include "domain/catalog/kits.h"
 #include "domain/repeats.h"
 #include "domain/rules.h"
 
@@ -28,12 +28,12 @@ Outcome DeleteSku(Tx& tx, const v1::DeleteSkuRequest& request) {
   const Key receipt = ReceiptKey("DeleteSku", "", request.request_id());
   if (auto repeat = AnswerRepeat(tx, receipt, Fingerprint().Add(id), nullptr)) return *repeat;
   if (GetSku(tx, id) == nullptr) return RefuseUnknownSku(tx, id);
-  for (const Quantity& it : kQuantities) {
-    if (it.slot == kSold) continue;
-    if (const int64_t has = tx.Exact(TotalsKey(id), it.slot_in_totals()); has != 0)
-      return Refuse(tx, v1::REASON_NOT_EMPTY, "{} still has {} {}", id, has, it.name);
-  }
+  if (const std::string has = DescribeStock(tx, id); !has.empty())
+    return Refuse(tx, v1::REASON_NOT_EMPTY, "{} still has {}", id, has);
   auto& sku = tx.Edit<stored::Sku>(SkuKey(id));
+  if (sku.kits() > 0)
+    return Refuse(tx, v1::REASON_NOT_EMPTY, "{} is still a part of {} kit(s)", id, sku.kits());
+  SetComponents(tx, sku, {});
   sku.set_deleted(true);
   sku.clear_policy();
   tx.Refer(request.request_id());

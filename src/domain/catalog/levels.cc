@@ -36,7 +36,7 @@ void TidySome(const Shelf& shelf) {
 void Enlist(const Shelf& shelf, std::string_view lot) {
   Tx& tx = shelf.tx();
   const Key level = shelf.LevelOf(lot);
-  if (tx.Fact(level, kFeedTime) == 0) tx.SetFact(level, kFeedTime, Micros(tx.now().time));
+  if (tx.Fact(level, kFeedTime) == 0) tx.SetFact(level, kFeedTime, Micros(tx.now()));
   ListLevel(shelf, lot);
   if (lot.empty()) return;
   AddToRetired(shelf, level, -1);
@@ -54,6 +54,21 @@ v1::Refusal* RefuseUnknownSku(Tx& tx, std::string_view sku) {
   const bool deleted = tx.Get(SkuKey(sku)) != nullptr;
   return Refuse(tx, v1::REASON_UNKNOWN_SKU, "{} was {}", sku,
                 deleted ? "deleted" : "never received");
+}
+
+v1::Refusal* RefuseIfKit(Tx& tx, std::string_view sku) {
+  if (!IsKit(tx.GetOrBlank<stored::Sku>(SkuKey(sku)))) return nullptr;
+  return Refuse(tx, v1::REASON_INVALID_REQUEST,
+                "{} is a kit, and has no stock of its own: name its parts", sku);
+}
+
+std::string DescribeStock(Tx& tx, std::string_view sku) {
+  for (const Quantity& it : kQuantities) {
+    if (it.slot == kSold) continue;
+    if (const int64_t has = tx.Exact(TotalsKey(sku), it.slot_in_totals()); has != 0)
+      return fmt::format("{} {}", has, it.name);
+  }
+  return {};
 }
 
 Shelf ShelfOf(Tx& tx, std::string_view sku, std::string_view warehouse) {
@@ -83,6 +98,7 @@ void ListLevel(const Shelf& shelf, std::string_view lot) {
 
 v1::Refusal* AddLevel(Tx& tx, std::string_view sku, std::string_view warehouse,
                       std::string_view lot, std::string_view lot_expiry, bool allow_similar) {
+  if (v1::Refusal* refusal = RefuseIfKit(tx, sku)) return refusal;
   if (!allow_similar) {
     if (v1::Refusal* refusal = RefuseSimilarWarehouse(tx, warehouse)) return refusal;
     if (v1::Refusal* refusal = RefuseSimilarLot(tx, sku, lot)) return refusal;

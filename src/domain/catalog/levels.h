@@ -9,6 +9,10 @@ namespace inventoryd {
 // Null if it was never received, or is deleted.
 const stored::Sku* GetSku(Tx& tx, std::string_view id);
 v1::Refusal* RefuseUnknownSku(Tx& tx, std::string_view sku);
+// For a write that would give it stock.
+v1::Refusal* RefuseIfKit(Tx& tx, std::string_view sku);
+// As "3 frozen". Empty if it has nothing but past sales.
+std::string DescribeStock(Tx& tx, std::string_view sku);
 
 // The warehouse must exist, or have existed.
 Shelf ShelfOf(Tx& tx, std::string_view sku, std::string_view warehouse);

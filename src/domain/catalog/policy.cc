@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "domain/catalog/levels.h"
+#include "domain/catalog/kits.h"
 #include "domain/catalog/look_alikes.h"
 #include "domain/repeats.h"
 #include "domain/rules.h"
@@ -33,12 +33,15 @@ std::string ApplyMask(const Message& from, FieldMask mask, Message& to) {
 Fingerprint& AddSettings(Fingerprint& content, const v1::Warehouse& it) {
   content.Add(it.warehouse()).Add(it.kind()).Add(it.priority()).Add(it.buffer());
   content.Add(Length(it.max_feed_age()).count());
+  if (it.last_resort()) content.Add("last_resort");
+  if (!it.time_zone().empty()) content.Add(it.time_zone());
   return it.closed() ? content.Add("closed") : content;
 }
 
 Fingerprint& AddSettings(Fingerprint& content, const v1::SkuPolicy& it) {
   content.Add(it.sku()).Add(it.safety_stock()).Add(it.low_stock_threshold());
-  return content.Add(it.buyer_limit()).Add(it.campaign());
+  content.Add(it.buyer_limit()).Add(it.campaign());
+  return it.min_shelf_days() != 0 ? content.Add(it.min_shelf_days()) : content;
 }
 
 template <class Settings>
@@ -92,17 +95,19 @@ Outcome UpdateWarehouse(Tx& tx, const v1::UpdateWarehouseRequest& request) {
   const auto max_feed_age = Length(warehouse.max_feed_age());
   warehouse.clear_max_feed_age();
   if (max_feed_age.count() > 0) SetLength(warehouse.mutable_max_feed_age(), max_feed_age);
-  if (warehouse.kind() != v1::Warehouse::KIND_SUPPLIER &&
-      (warehouse.buffer() != 0 || warehouse.has_max_feed_age())) {
-    return Refuse(tx, v1::REASON_INVALID_REQUEST,
-                  "only a supplier's warehouse may have a buffer or a max_feed_age");
-  }
+  const bool has_feed = warehouse.kind() == v1::Warehouse::KIND_SUPPLIER;
+  if (!has_feed && warehouse.has_max_feed_age())
+    return Refuse(tx, v1::REASON_INVALID_REQUEST, "only a supplier may have a max_feed_age");
+  if (!has_feed && warehouse.kind() != v1::Warehouse::KIND_STORE && warehouse.buffer() != 0)
+    return Refuse(tx, v1::REASON_INVALID_REQUEST, "only a supplier or a store may have a buffer");
   SetWarehouse(tx, warehouse);
   tx.Refer(request.request_id(),
-           fmt::format("kind={} priority={} buffer={} max_feed_age={}s{}",
+           fmt::format("kind={} priority={} buffer={} max_feed_age={}s{}{}{}{}",
                        v1::Warehouse::Kind_Name(warehouse.kind()), warehouse.priority(),
                        warehouse.buffer(), warehouse.max_feed_age().seconds(),
-                       warehouse.closed() ? " closed" : ""));
+                       warehouse.closed() ? " closed" : "",
+                       warehouse.last_resort() ? " last_resort" : "",
+                       warehouse.time_zone().empty() ? "" : " time_zone=", warehouse.time_zone()));
   tx.Mark(stored::FLOW_KIND_WAREHOUSE, LevelKey("", id, ""));
   return {&warehouse, false};
 }
@@ -118,16 +123,26 @@ Outcome UpdateSkuPolicy(Tx& tx, const v1::UpdateSkuPolicyRequest& request) {
   if (current == nullptr) return RefuseUnknownSku(tx, id);
   auto& sku = tx.Edit<stored::Sku>(SkuKey(id));
   v1::SkuPolicy& policy = *sku.mutable_policy();
+  const int shelf_days = policy.min_shelf_days();
   ApplyMask(request.policy(), request.update_mask(), policy);
   policy.clear_sku();
   if (policy.buyer_limit() > 0 && policy.campaign().empty()) {
     return Refuse(tx, v1::REASON_INVALID_REQUEST, "a buyer_limit needs a campaign");
   }
+  if (IsKit(sku) && (policy.safety_stock() > 0 || policy.min_shelf_days() > 0)) {
+    return Refuse(tx, v1::REASON_INVALID_REQUEST,
+                  "{} is a kit: set safety_stock and min_shelf_days on its parts", id);
+  }
+  if (IsKit(sku)) sku.set_built(SellableKits(tx, sku));
+  if (policy.min_shelf_days() != shelf_days) Unsettle(tx, id, sku.lotted());
   sku.set_highest_buyer_limit(std::max(sku.highest_buyer_limit(), policy.buyer_limit()));
   tx.Refer(request.request_id(),
-           fmt::format("safety_stock={} low_stock_threshold={} buyer_limit={} campaign={}",
+           fmt::format("safety_stock={} low_stock_threshold={} buyer_limit={} campaign={}{}",
                        policy.safety_stock(), policy.low_stock_threshold(), policy.buyer_limit(),
-                       policy.campaign()));
+                       policy.campaign(),
+                       policy.min_shelf_days() > 0
+                           ? fmt::format(" min_shelf_days={}", policy.min_shelf_days())
+                           : ""));
   tx.Mark(stored::FLOW_KIND_POLICY, LevelKey(id, "", ""));
   return {PolicyOf(tx, id, sku), false};
 }

@@ -50,8 +50,7 @@ Key Shelf::PageKey(uint32_t page) const {
 }
 
 const stored::ShelfPage& Shelf::Page(uint32_t page) const {
-  const auto* found = tx_.Get<stored::ShelfPage>(PageKey(page));
-  return found != nullptr ? *found : stored::ShelfPage::default_instance();
+  return tx_.GetOrBlank<stored::ShelfPage>(PageKey(page));
 }
 
 stored::ShelfPage& Shelf::EditPage(uint32_t page) const {

@@ -46,4 +46,11 @@ class Shelf {
   int number_;
 };
 
+inline Key WaitingListKey(const Shelf& shelf) {
+  return WaitingListKey(shelf.sku(), shelf.settings().warehouse());
+}
+inline const stored::WaitingList& WaitingListOf(const Shelf& shelf) {
+  return shelf.tx().GetOrBlank<stored::WaitingList>(WaitingListKey(shelf));
+}
+
 }  // namespace inventoryd

@@ -1,7 +1,10 @@
 #include "domain/catalog/terms.h"
 
-#include <absl/time/civil_time.h>
+#include <absl/time/time.h>
 
+#include <charconv>
+
+#include "domain/catalog/kits.h"
 #include "domain/rules.h"
 
 namespace inventoryd {
@@ -12,14 +15,29 @@ constexpr int kShelvesInPassing = 16;
 constexpr int kLevelsInPassing = 64;
 constexpr int kLevelsInSweep = 2'000;
 
-bool HasRunOut(const stored::Sku& sku, const Moment& now) {
-  return sku.terms_until() != 0 && sku.terms_until() <= Micros(now.time);
+bool HasRunOut(const stored::Sku& sku, Time now) {
+  return sku.terms_until() != 0 && sku.terms_until() <= Micros(now);
 }
 
-Time EndOfDay(const std::string& date) {
-  absl::CivilDay day;
-  absl::ParseCivilTime(date, &day);
-  return Time(std::chrono::days(day + 1 - absl::CivilDay(1970, 1, 1)));
+// UpdateWarehouse has checked the name. A machine that lacks it stops selling early, not late.
+absl::TimeZone ZoneOf(const v1::Warehouse& warehouse) {
+  constexpr int kEarliestZone = 14 * 3'600;
+  absl::TimeZone zone;
+  if (warehouse.time_zone().empty()) return zone;
+  return absl::LoadTimeZone(warehouse.time_zone(), &zone) ? zone
+                                                          : absl::FixedTimeZone(kEarliestZone);
+}
+
+// Until then, the lot has `days` more days after the current one.
+Time LastsUntil(const stored::Lot& lot, const v1::Warehouse& warehouse, int days) {
+  // Each order asks this, and absl's parser would take longer than all the rest.
+  const auto number = [&](size_t first, size_t size) {
+    int value = 0;
+    std::from_chars(&lot.expiry()[first], &lot.expiry()[first + size], value);
+    return value;
+  };
+  const absl::CivilDay last(number(0, 4), number(5, 2), number(8, 2));
+  return FromMicros(absl::ToUnixMicros(absl::FromCivil(last + 1 - days, ZoneOf(warehouse))));
 }
 
 // Returns how many levels it has.
@@ -41,12 +59,12 @@ int SettleShelf(const Shelf& shelf, const stored::Sku& sku) {
 }  // namespace
 
 const stored::Lot& GetLot(Tx& tx, std::string_view sku, std::string_view lot) {
-  const auto* found = lot.empty() ? nullptr : tx.Get<stored::Lot>(LotKey(sku, lot));
-  return found != nullptr ? *found : stored::Lot::default_instance();
+  return lot.empty() ? stored::Lot::default_instance()
+                     : tx.GetOrBlank<stored::Lot>(LotKey(sku, lot));
 }
 
-bool IsExpired(const stored::Lot& lot, const Moment& now) {
-  return !lot.expiry().empty() && lot.expiry() < now.date;
+bool IsExpired(const stored::Lot& lot, const v1::Warehouse& warehouse, Time now) {
+  return !lot.expiry().empty() && LastsUntil(lot, warehouse, 0) <= now;
 }
 
 v1::Refusal* RefuseIfBlocked(Tx& tx, std::string_view sku, std::string_view lot) {
@@ -54,16 +72,25 @@ v1::Refusal* RefuseIfBlocked(Tx& tx, std::string_view sku, std::string_view lot)
   return Refuse(tx, v1::REASON_LOT_BLOCKED, "lot {} of {} is blocked", lot, sku);
 }
 
-SaleTerms TermsOf(const Shelf& shelf, const stored::Lot& lot, const Key& level) {
+SaleTerms TermsOf(const Shelf& shelf, const stored::Sku& sku, const stored::Lot& label,
+                  const Key& level) {
   const v1::Warehouse& warehouse = shelf.settings();
-  const Moment& now = shelf.tx().now();
-  SaleTerms terms{.sellable = !warehouse.closed() && !lot.blocked() && !IsExpired(lot, now),
-                  .only_if_named = warehouse.kind() == v1::Warehouse::KIND_CONSOLIDATION};
-  if (warehouse.kind() != v1::Warehouse::KIND_SUPPLIER) return terms;
-  terms.buffer = warehouse.buffer();
+  Time now = shelf.tx().now();
+  const int days = label.expiry().empty() ? 0 : sku.policy().min_shelf_days();
+  SaleTerms terms{
+      .sellable = !warehouse.closed() && !label.blocked() && !IsExpired(label, warehouse, now),
+      .only_if_named = SellsOnlyIfNamed(warehouse),
+      .short_dated = days > 0 && LastsUntil(label, warehouse, days) <= now,
+      .buffer = warehouse.buffer()};
+  if (Contains(sku.to_serve(), shelf.number())) {
+    const auto& kept = WaitingListOf(shelf).kept();
+    if (const auto it = kept.find(std::string(PartsOf(level)[2])); it != kept.end())
+      terms.buffer += it->second;
+  }
+  if (!warehouse.has_max_feed_age()) return terms;
   if (const auto max_age = Length(warehouse.max_feed_age()); max_age.count() > 0) {
     terms.until = FromMicros(shelf.tx().Fact(level, kFeedTime) + 1) + max_age;
-    terms.sellable &= now.time < terms.until;
+    terms.sellable &= now < terms.until;
   }
   return terms;
 }
@@ -81,14 +108,16 @@ void Restand(const Shelf& shelf, std::string_view lot) {
   Tx& tx = shelf.tx();
   const Key level = shelf.LevelOf(lot);
   const stored::Lot& label = GetLot(tx, shelf.sku(), lot);
-  const SaleTerms terms = TermsOf(shelf, label, level);
+  const Key key = SkuKey(shelf.sku());
+  const stored::Sku& sku = tx.GetOrBlank<stored::Sku>(key);
+  const SaleTerms terms = TermsOf(shelf, sku, label, level);
   tx.SetFact(level, kStanding, terms.standing());
 
-  const Time until =
-      label.expiry().empty() ? terms.until : std::min(terms.until, EndOfDay(label.expiry()));
+  Time until = terms.until;
+  if (!label.expiry().empty())
+    until = std::min(until, LastsUntil(label, shelf.settings(), sku.policy().min_shelf_days()));
   if (terms.standing() == Standing::kAside || until == Time::max()) return;
   Join(shelf, kTimed);
-  const Key key = SkuKey(shelf.sku());
   const int64_t known = tx.Get<stored::Sku>(key)->terms_until();
   if (known == 0 || Micros(until) < known) tx.Edit<stored::Sku>(key).set_terms_until(Micros(until));
 }
@@ -101,7 +130,7 @@ void NoteFeed(const Shelf& shelf, std::string_view lot, int64_t feed_time) {
 }
 
 WarehouseSet UnsettledShelves(const stored::Sku& sku, const stored::Warehouses& warehouses,
-                              const Moment& now) {
+                              Time now) {
   WarehouseSet unsettled;
   if (sku.terms_version() < warehouses.terms_version()) {
     EachMember(sku.shelves(), [&](int number) {
@@ -138,6 +167,7 @@ void SettleShelves(Tx& tx, std::string_view id, int levels) {
     if (levels <= 0) return;
     levels -= std::max(SettleShelf(Shelf(tx, id, warehouses, number), sku), 1);
     SetMember(*sku.mutable_unsettled(), number, false);
+    if (Contains(sku.awaited(), number)) SetMember(*sku.mutable_to_serve(), number, true);
   });
 }
 
@@ -156,7 +186,11 @@ Outcome SettleTerms(Tx& tx, const SettleTermsRequest& request) {
     if (const auto* sku = tx.Get<stored::Sku>(SkuKey(request.sku))) {
       Unsettle(tx, request.sku, sku->shelves());
     }
+  } else if (const auto& sku = tx.GetOrBlank<stored::Sku>(SkuKey(request.sku)); IsKit(sku)) {
+    if (v1::Refusal* refusal = FollowParts(tx, request.sku, sku)) return refusal;
   } else {
+    // Any write of its record serves them.
+    if (!sku.to_serve().empty()) tx.Edit<stored::Sku>(SkuKey(request.sku));
     SettleShelves(tx, request.sku, kLevelsInSweep);
   }
   return {nullptr, /*is_repeat=*/!tx.has_staged_writes()};

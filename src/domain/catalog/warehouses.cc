@@ -20,8 +20,8 @@ auto IdIn(const stored::Warehouses& list) {
 
 auto RankIn(const stored::Warehouses& list) {
   return [&list](uint32_t number) {
-    return std::pair(list.sites(static_cast<int>(number)).settings().priority(),
-                     IdIn(list)(number));
+    const v1::Warehouse& it = list.sites(static_cast<int>(number)).settings();
+    return std::tuple(it.last_resort(), it.priority(), IdIn(list)(number));
   };
 }
 
@@ -39,7 +39,7 @@ void NumberRanks(stored::Warehouses& list) {
 }
 
 auto WhatItMaySell(const v1::Warehouse& it) {
-  return std::tuple(it.kind(), it.buffer(), Length(it.max_feed_age()), it.closed());
+  return std::tuple(it.kind(), it.buffer(), Length(it.max_feed_age()), it.closed(), it.time_zone());
 }
 
 v1::Warehouse DefaultSettings(std::string_view id) {
@@ -60,8 +60,7 @@ void SetDeleted(Tx& tx, std::string_view id, bool deleted) {
 }  // namespace
 
 const stored::Warehouses& GetWarehouses(Tx& tx) {
-  const auto* warehouses = tx.Get<stored::Warehouses>(WarehousesKey());
-  return warehouses != nullptr ? *warehouses : stored::Warehouses::default_instance();
+  return tx.GetOrBlank<stored::Warehouses>(WarehousesKey());
 }
 
 int FindWarehouse(const stored::Warehouses& warehouses, std::string_view id) {

@@ -16,6 +16,10 @@ int NumberOf(const stored::Warehouses& warehouses, std::string_view id);
 const stored::Site& SiteAt(const stored::Warehouses& warehouses, int number);
 v1::Refusal* RefuseUnknownWarehouse(Tx& tx, std::string_view warehouse);
 
+inline bool SellsOnlyIfNamed(const v1::Warehouse& it) {
+  return it.kind() == v1::Warehouse::KIND_CONSOLIDATION || it.kind() == v1::Warehouse::KIND_STORE;
+}
+
 // Null unless it is closed or deleted.
 v1::Refusal* RefuseIfClosed(Tx& tx, std::string_view warehouse);
 // Gives an empty warehouse its meaning. `warehouses` must be as they were before the operation, so

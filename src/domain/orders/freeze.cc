@@ -23,29 +23,40 @@ void KeepPinnedLines(const Needs& needs, stored::Reservation& hold) {
   }
 }
 
-v1::Refusal* AmendLines(Tx& tx, ReservationEdit& edit, const Needs& needs) {
+Needs WithinAllowances(Tx& tx, const v1::FreezeRequest& request, Needs needs) {
+  ReservationEdit blank(tx, request.reservation_id());
+  blank.reservation().set_buyer_id(request.buyer_id());
+  blank.FitToAllowances(needs);
+  return needs;
+}
+
+v1::Refusal* AmendLines(Tx& tx, ReservationEdit& edit, Needs needs) {
   stored::Reservation& hold = edit.record();
+  if (CanSpare(needs)) edit.FitToAllowances(needs);
   Picks picks;
-  const AllocationTerms terms{hold.warehouses(), hold.no_split(), hold.reservation(), true};
+  AllocationTerms terms = TermsOfOrder(hold);
+  terms.reuse_frozen = true;
   if (v1::Refusal* refusal = Allocate(tx, needs, terms, picks)) return refusal;
 
   // Lists by SKU rely on one run of "freeze" flows for each SKU that a reservation ever had.
   std::set<std::string, std::less<>> known(hold.dropped_skus().begin(), hold.dropped_skus().end());
   for (const v1::Allocation& it : hold.reservation().allocations()) known.insert(it.sku());
 
-  Shares surplus = edit.All(FrozenOf);
-  for (const Pick& pick : picks) {
-    if (pick.reused >= 0) surplus.taken[pick.reused] -= pick.quantity;
-  }
-  edit.Each(surplus, [&](v1::Allocation& allocation, int64_t quantity) {
-    edit.GiveBack(stored::FLOW_KIND_AMEND, allocation, quantity);
+  TextMap<int64_t> lacking;
+  for (const Pick& pick : picks) lacking[IdentityOf(pick)] += pick.quantity;
+  edit.Each(edit.All(FrozenOf), [&](v1::Allocation& allocation, int64_t held) {
+    int64_t& wanted = lacking[IdentityOf(allocation)];
+    const int64_t kept = std::min(held, wanted);
+    wanted -= kept;
+    if (kept < held) edit.GiveBack(stored::FLOW_KIND_AMEND, allocation, held - kept);
     return nullptr;
   });
-  for (const Pick& pick : picks) {
-    if (pick.reused >= 0) continue;
+  for (Pick pick : picks) {
+    pick.quantity = std::exchange(lacking[IdentityOf(pick)], 0);
+    if (pick.quantity == 0) continue;
     edit.Take(known.contains(pick.sku) ? stored::FLOW_KIND_AMEND : stored::FLOW_KIND_FREEZE, pick);
   }
-  for (const Need& need : needs) known.erase(std::string(need.sku));
+  for (const Pick& pick : picks) known.erase(std::string(pick.sku));
   if (std::ssize(known) > kMaxAllocations) {
     return Refuse(tx, v1::REASON_INVALID_REQUEST, "{} would have dropped more than {} SKUs",
                   Describe(edit.key()), kMaxAllocations);
@@ -64,15 +75,19 @@ Outcome Freeze(Tx& tx, const v1::FreezeRequest& request) {
     content.Add(needs).Add(request.buyer_id()).Add(request.order_id());
     content.Add(request.no_split()).Add(request.confirm());
     for (const std::string& warehouse : request.warehouses()) content.Add(warehouse);
+    if (request.allow_incoming()) content.Add("").Add("allow_incoming");
     return content.value();
   };
 
   // A sold-out sale is mostly refusals, so they come before anything is built.
   Picks picks;
+  const AllocationTerms terms{request.warehouses(), request.no_split(), request.allow_incoming(),
+                              v1::Reservation::default_instance()};
   if (tx.Get(ReservationKey(request.reservation_id())) == nullptr) {
-    const AllocationTerms terms{request.warehouses(), request.no_split(),
-                                v1::Reservation::default_instance()};
-    if (v1::Refusal* refusal = Allocate(tx, needs, terms, picks)) return refusal;
+    v1::Refusal* refusal = CanSpare(needs)
+                               ? Allocate(tx, WithinAllowances(tx, request, needs), terms, picks)
+                               : Allocate(tx, needs, terms, picks);
+    if (refusal != nullptr) return refusal;
   }
 
   ReservationEdit edit(tx, request.reservation_id());
@@ -89,12 +104,13 @@ Outcome Freeze(Tx& tx, const v1::FreezeRequest& request) {
   hold.set_fingerprint(fingerprint());
   *hold.mutable_warehouses() = request.warehouses();
   hold.set_no_split(request.no_split());
+  hold.set_allow_incoming(request.allow_incoming());
   KeepPinnedLines(needs, hold);
   v1::Reservation& reservation = edit.reservation();
   if (!request.buyer_id().empty()) reservation.set_buyer_id(request.buyer_id());
   if (!request.order_id().empty()) reservation.set_order_id(request.order_id());
   SetTime(reservation.mutable_expire_time(),
-          tx.now().time + (request.has_ttl() ? Length(request.ttl()) : kDefaultTtl));
+          tx.now() + (request.has_ttl() ? Length(request.ttl()) : kDefaultTtl));
   for (const Pick& pick : picks) edit.Take(stored::FLOW_KIND_FREEZE, pick);
   if (request.confirm()) {
     for (v1::Allocation& it : *reservation.mutable_allocations()) edit.Sell(it, it.frozen());
@@ -114,11 +130,16 @@ Outcome Amend(Tx& tx, const v1::AmendRequest& request) {
     return Refuse(tx, v1::REASON_STALE_VERSION, "{} is at version {}, not {}", Describe(edit.key()),
                   version, request.expected_version());
   }
+  if (Length(request.ttl()) > std::chrono::days(kMaxTtlDays) && !edit.record().allow_incoming()) {
+    return Refuse(tx, v1::REASON_INVALID_REQUEST,
+                  "ttl must be from 1 s to {} days, unless the Freeze had allow_incoming",
+                  kMaxTtlDays);
+  }
   if (!needs.empty()) {
     if (v1::Refusal* refusal = AmendLines(tx, edit, needs)) return refusal;
   }
   if (request.has_ttl()) {
-    SetTime(edit.reservation().mutable_expire_time(), tx.now().time + Length(request.ttl()));
+    SetTime(edit.reservation().mutable_expire_time(), tx.now() + Length(request.ttl()));
   }
   return edit.Save();
 }

@@ -11,6 +11,7 @@ int64_t UnshippedOf(const v1::Allocation& it) { return it.unshipped(); }
 
 // Ship is optional, so the goods of an allocation that has shipped nothing may be with the buyer.
 int64_t ReturnableOf(const v1::Allocation& it) {
+  if (it.waiting() > 0) return 0;
   if (it.shipped() == 0) return it.unshipped();
   return it.sold() - it.cancelled() - it.returned() - it.unshipped();
 }
@@ -46,6 +47,23 @@ std::optional<Outcome> AnswerWholeStep(Tx& tx, ReservationEdit& edit, const Whol
   }
   const bool can_sell_more = edit.state() != v1::Reservation::STATE_CONFIRMED;
   return can_sell_more && !may_be_copy ? edit.RememberReplay() : edit.Replay();
+}
+
+// Goods that are there go first, also those of a kit before loose ones that wait.
+Shares ShareToShip(ReservationEdit& edit, const Needs& needs) {
+  if (edit.record().allow_incoming() && !needs.empty()) {
+    Shares there = edit.ShareToKeep(
+        needs, [](const v1::Allocation& it) { return it.waiting() > 0 ? 0 : it.unshipped(); });
+    if (there.unmet == nullptr) return there;
+  }
+  return edit.ShareToKeep(needs, UnshippedOf);
+}
+
+v1::Refusal* RefuseToShipWaiting(Tx& tx, const v1::Allocation& waiting, int64_t quantity) {
+  v1::Refusal* refusal = AddShortage(tx, nullptr, waiting.sku(), waiting.warehouse(), quantity, 0);
+  refusal->set_message(fmt::format("{} of {} have not arrived in {} yet", quantity, waiting.sku(),
+                                   waiting.warehouse()));
+  return refusal;
 }
 
 v1::Refusal* RefuseUnshippable(ReservationEdit& edit, const Shares& shares) {
@@ -115,17 +133,19 @@ Outcome Ship(Tx& tx, const v1::ShipRequest& request) {
   if (needs.empty()) {
     if (auto answer = AnswerWholeStep(tx, edit, kWholeShip, request.request_id())) return *answer;
   }
-  const Shares shares = edit.ShareToKeep(needs, UnshippedOf);
+  edit.AllowParts();
+  const Shares shares = ShareToShip(edit, needs);
   if (shares.unmet != nullptr) return RefuseUnshippable(edit, shares);
   v1::Refusal* shortages = nullptr;
-  v1::Refusal* blocked = edit.Each(shares, [&](v1::Allocation& allocation, int64_t quantity) {
+  v1::Refusal* stopped = edit.Each(shares, [&](v1::Allocation& allocation, int64_t quantity) {
+    if (allocation.waiting() > 0) return RefuseToShipWaiting(tx, allocation, quantity);
     allocation.set_unshipped(allocation.unshipped() - quantity);
     allocation.set_shipped(allocation.shipped() + quantity);
     edit.Post(stored::FLOW_KIND_SHIP, allocation, {{kUnshipped, -quantity}});
     if (needs.empty()) shortages = AddIfLacking(tx, shortages, LevelOf(allocation), quantity);
     return RefuseIfBlocked(tx, allocation.sku(), allocation.lot());
   });
-  if (blocked != nullptr) return blocked;
+  if (stopped != nullptr) return stopped;
   return shortages != nullptr ? shortages : edit.Save();
 }
 
@@ -143,7 +163,9 @@ Outcome Cancel(Tx& tx, const v1::CancelRequest& request) {
   if (needs.empty()) {
     if (auto answer = AnswerWholeStep(tx, edit, kWholeCancel, request.request_id())) return *answer;
   }
-  const Shares shares = edit.ShareToGiveUp(needs, UnshippedOf);
+  edit.AllowParts();
+  const Shares shares = request.missing() ? edit.ShareAsMissing(needs, UnshippedOf)
+                                          : edit.ShareToGiveUp(needs, UnshippedOf);
   if (shares.unmet != nullptr) return edit.RefuseExcess(shares, "sold and not shipped");
   if (request.missing() && shares.unclear != nullptr) return edit.RefuseUnclear(shares);
   edit.Each(shares, [&](v1::Allocation& allocation, int64_t quantity) {
@@ -165,6 +187,7 @@ Outcome Return(Tx& tx, const v1::ReturnRequest& request) {
   if (!elsewhere.empty() && FindWarehouse(GetWarehouses(tx), elsewhere) < 0) {
     return RefuseUnknownWarehouse(tx, elsewhere);
   }
+  edit.AllowParts();
   const Shares shares = edit.Share(
       needs, ReturnableOf, [](const v1::Allocation& it) { return it.shipped() > 0 ? 0 : 1; });
   if (shares.unmet != nullptr) return RefuseUnreturnable(edit, shares);

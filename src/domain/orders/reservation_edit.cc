@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "domain/catalog/terms.h"
+#include "domain/orders/kit_lines.h"
+#include "domain/orders/waiting_list.h"
 #include "domain/stock/on_hand.h"
 
 namespace inventoryd {
@@ -20,6 +21,34 @@ v1::Reservation::State StateOf(const v1::Reservation& reservation) {
   return sold ? v1::Reservation::STATE_CONFIRMED : v1::Reservation::STATE_RELEASED;
 }
 
+}  // namespace
+
+std::string IdentityOf(const Pick& pick) {
+  return LevelKey(pick.sku, pick.warehouse, pick.lot)
+      .append(1, pick.waits ? '\1' : '\0')
+      .append(pick.kit);
+}
+
+v1::Allocation& AddAllocation(v1::Reservation& reservation, const Pick& place) {
+  v1::Allocation& allocation = *reservation.add_allocations();
+  *allocation.mutable_sku() = place.sku;
+  *allocation.mutable_warehouse() = place.warehouse;
+  if (!place.lot.empty()) *allocation.mutable_lot() = place.lot;
+  if (!place.kit.empty()) *allocation.mutable_kit() = place.kit;
+  return allocation;
+}
+
+void AddTo(v1::Allocation& allocation, int64_t held, int64_t sold) {
+  allocation.set_frozen(allocation.frozen() + held);
+  allocation.set_sold(allocation.sold() + sold);
+  allocation.set_unshipped(allocation.unshipped() + sold);
+}
+
+void SetWaiting(v1::Allocation& allocation, int64_t waiting) {
+  allocation.set_waiting(waiting);
+  if (waiting == 0) allocation.clear_due_time();
+}
+
 void DropEmpty(Repeated<v1::Allocation>& allocations) {
   int kept = 0;
   for (int index = 0; index < allocations.size(); ++index) {
@@ -31,16 +60,19 @@ void DropEmpty(Repeated<v1::Allocation>& allocations) {
   if (kept < allocations.size()) allocations.DeleteSubrange(kept, allocations.size() - kept);
 }
 
-}  // namespace
-
 ReservationEdit::ReservationEdit(Tx& tx, std::string_view reservation_id, std::string_view note)
-    : tx_(tx), key_(ReservationKey(reservation_id)) {
-  const auto* original = tx.Get<stored::Reservation>(key_);
-  existed_ = original != nullptr;
-  record_ = existed_ ? tx.Copy(*original) : tx.Make<stored::Reservation>();
-  if (!existed_) {
+    : tx_(tx),
+      key_(ReservationKey(reservation_id)),
+      original_(tx.Get<stored::Reservation>(key_)),
+      record_(existed() ? tx.Copy(*original_) : tx.Make<stored::Reservation>()) {
+  if (record_->allow_incoming()) {
+    for (v1::Allocation& it : *reservation().mutable_allocations()) {
+      if (it.waiting() > 0) UpdateDueTime(ShelfOf(tx, it.sku(), it.warehouse()), it);
+    }
+  }
+  if (!existed()) {
     *reservation().mutable_reservation_id() = reservation_id;
-    record_->set_create_time(Micros(tx.now().time));
+    record_->set_create_time(Micros(tx.now()));
   }
   tx.Refer(reservation_id, note);
 }
@@ -57,25 +89,33 @@ Shares ReservationEdit::Spread(const Needs& needs, Quantity quantity, Rank rank,
   const int count = allocations.size();
   Needs parts;
   absl::InlinedVector<int, 4> ranks;
-  for (int index = 0; const v1::Allocation& it : allocations) {
+  for (const v1::Allocation& it : allocations) {
     parts.push_back({it.sku(), it.warehouse(), it.lot(), quantity(it)});
     // Asking for a rank may read the lot.
     const bool has_rivals = !needs.empty() && count > 1 && quantity(it) > 0;
-    ranks.push_back((has_rivals ? rank(it) : 0) * count + (from_last ? -index : index));
-    ++index;
+    const int place =
+        from_last ? count - 1 - static_cast<int>(ranks.size()) : static_cast<int>(ranks.size());
+    ranks.push_back((has_rivals ? rank(it) : 0) * count + place);
   }
-  return ShareOut(needs, parts, ranks);
+  if (needs.empty() || record_->reservation().kits().empty()) return ShareOut(needs, parts, ranks);
+  return ShareOutKits(tx_, record_->reservation(), needs, parts, ranks, allows_parts_);
 }
 
 Shares ReservationEdit::ShareToKeep(const Needs& needs, Quantity quantity) const {
   return Share(needs, quantity, [this](const v1::Allocation& it) {
-    return GetLot(tx_, it.sku(), it.lot()).blocked() ? 1 : 0;
+    return GetLot(tx_, it.sku(), it.lot()).blocked() ? 2 : it.waiting() > 0 ? 1 : 0;
   });
 }
 
 Shares ReservationEdit::ShareToGiveUp(const Needs& needs, Quantity quantity) const {
   return ShareFromLast(needs, quantity,
-                       [this](const v1::Allocation& it) { return -Unfitness(tx_, it); });
+                       [this](const v1::Allocation& it) { return -UnfitnessOf(tx_, it); });
+}
+
+Shares ReservationEdit::ShareAsMissing(const Needs& needs, Quantity quantity) const {
+  return ShareFromLast(needs, quantity, [this](const v1::Allocation& it) {
+    return it.waiting() > 0 ? 1 : -UnfitnessOf(tx_, it);
+  });
 }
 
 v1::Refusal* ReservationEdit::Each(const Shares& shares,
@@ -89,51 +129,70 @@ v1::Refusal* ReservationEdit::Each(const Shares& shares,
   return nullptr;
 }
 
+void ReservationEdit::AddKit(std::string_view sku) {
+  if (FindKit(reservation(), sku) >= 0) return;
+  auto& kits = *reservation().mutable_kits();
+  const auto place = std::ranges::lower_bound(kits, sku, {}, &v1::Kit::sku) - kits.begin();
+  v1::Kit& kit = *kits.Add();
+  *kit.mutable_sku() = sku;
+  *kit.mutable_components() = tx_.GetOrBlank<stored::Sku>(SkuKey(sku)).components();
+  std::rotate(kits.pointer_begin() + place, kits.pointer_end() - 1, kits.pointer_end());
+}
+
 v1::Allocation& ReservationEdit::Take(stored::FlowKind kind, const Pick& pick, int64_t sold) {
   v1::Allocation* allocation = nullptr;
-  if (existed_) {
-    if (by_level_.empty()) {
-      for (v1::Allocation& it : *reservation().mutable_allocations()) by_level_[LevelOf(it)] = &it;
+  if (existed()) {
+    if (by_identity_.empty()) {
+      for (v1::Allocation& it : *reservation().mutable_allocations())
+        by_identity_.try_emplace(IdentityOf(it), &it);
     }
-    allocation = by_level_[LevelKey(pick.sku, pick.warehouse, pick.lot)];
+    allocation = by_identity_[IdentityOf(pick)];
   }
-  if (allocation == nullptr) {
-    allocation = reservation().add_allocations();
-    *allocation->mutable_sku() = pick.sku;
-    *allocation->mutable_warehouse() = pick.warehouse;
-    if (!pick.lot.empty()) *allocation->mutable_lot() = pick.lot;
+  if (allocation == nullptr) allocation = &AddAllocation(reservation(), pick);
+  if (!pick.kit.empty()) AddKit(pick.kit);
+  const Delta delta = Taking(pick.quantity - sold, sold);
+  AddTo(*allocation, pick.quantity - sold, sold);
+  NoteUsage(*allocation, delta);
+  if (!pick.waits) {
+    tx_.Post(kind, LevelOf(*allocation), delta);
+    return *allocation;
   }
-  const int64_t held = pick.quantity - sold;
-  allocation->set_frozen(allocation->frozen() + held);
-  allocation->set_sold(allocation->sold() + sold);
-  allocation->set_unshipped(allocation->unshipped() + sold);
-  Post(kind, *allocation,
-       {{kFree, -pick.quantity}, {kFrozen, held}, {kSold, sold}, {kUnshipped, sold}});
+  const Shelf shelf = ShelfOf(tx_, allocation->sku(), allocation->warehouse());
+  if (allocation->waiting() == 0) JoinWaitingList(shelf, reservation().reservation_id());
+  SetWaiting(*allocation, allocation->waiting() + pick.quantity);
+  tx_.Post(kind, LevelOf(*allocation), ChangeWaiting(shelf, pick.quantity, sold));
+  allocation->clear_due_time();
+  UpdateDueTime(shelf, *allocation);
   return *allocation;
 }
 
 void ReservationEdit::Withdraw(stored::FlowKind kind, v1::Allocation& allocation, int64_t held,
                                int64_t unshipped, bool missing) {
   const int64_t quantity = held + unshipped;
-  const int64_t lost = missing ? quantity - AlreadyMissed(tx_, LevelOf(allocation), quantity) : 0;
+  const bool was_there = missing && allocation.waiting() == 0;
+  const int64_t lost = was_there ? quantity - AlreadyMissed(tx_, LevelOf(allocation), quantity) : 0;
   allocation.set_frozen(allocation.frozen() - held);
   allocation.set_unshipped(allocation.unshipped() - unshipped);
-  Post(kind, allocation,
-       {{kFree, quantity}, {kFrozen, -held}, {kSold, -unshipped}, {kUnshipped, -unshipped}});
+  Post(kind, allocation, Taking(-held, -unshipped));
   if (lost > 0) Post(stored::FLOW_KIND_WRITE_OFF, allocation, {{kFree, -lost}});
 }
 
 void ReservationEdit::Sell(v1::Allocation& allocation, int64_t quantity) {
-  allocation.set_frozen(allocation.frozen() - quantity);
-  allocation.set_sold(allocation.sold() + quantity);
-  allocation.set_unshipped(allocation.unshipped() + quantity);
+  AddTo(allocation, -quantity, quantity);
   Post(stored::FLOW_KIND_CONFIRM, allocation,
        {{kFrozen, -quantity}, {kSold, quantity}, {kUnshipped, quantity}});
 }
 
-void ReservationEdit::Post(stored::FlowKind kind, const v1::Allocation& allocation,
-                           const Delta& delta) {
-  tx_.Post(kind, LevelOf(allocation), delta);
+void ReservationEdit::Post(stored::FlowKind kind, v1::Allocation& allocation, const Delta& delta) {
+  NoteUsage(allocation, delta);
+  if (allocation.waiting() == 0) return tx_.Post(kind, LevelOf(allocation), delta);
+  const int64_t items = delta.slots[kFrozen] + delta.slots[kUnshipped];
+  SetWaiting(allocation, allocation.waiting() + items);
+  const Shelf shelf = ShelfOf(tx_, allocation.sku(), allocation.warehouse());
+  tx_.Post(kind, LevelOf(allocation), ChangeWaiting(shelf, items, delta.slots[kSold]));
+}
+
+void ReservationEdit::NoteUsage(const v1::Allocation& allocation, const Delta& delta) {
   if (const int64_t change = delta.slots[kFrozen] + delta.slots[kSold]; change != 0) {
     usage_.push_back({.sku = allocation.sku(), .quantity = change});
   }
@@ -184,6 +243,55 @@ Key ReservationEdit::AllowanceKey(std::string_view sku, std::string_view campaig
   return MakeKey(KeyKind::kAllowance, {sku, campaign, record_->reservation().buyer_id()});
 }
 
+// A lowered limit is a floor under the highest one: what buckets have borrowed stays valid.
+int64_t ReservationEdit::AllowanceUpTo(std::string_view id, const stored::Sku& sku,
+                                       int64_t wanted) {
+  const v1::SkuPolicy& policy = sku.policy();
+  if (policy.buyer_limit() == 0) return wanted;
+  const int64_t supply = sku.highest_buyer_limit();
+  return tx_.UpTo(AllowanceKey(id, policy.campaign()), wanted, supply - policy.buyer_limit(),
+                  supply);
+}
+
+void ReservationEdit::FitToAllowances(Needs& needs) {
+  if (reservation().buyer_id().empty() || tx_.scope().is_bucket()) return;
+  const Needs held = AsOrdered(reservation(), All(FrozenOf));
+  Needs fitted = needs;
+  for (std::span<const Need> rest(needs); !rest.empty();) {
+    const std::string_view id = NextSku(rest)[0].sku;
+    int64_t more = 0;
+    for (const Need& line : EqualRun(needs, id, &Need::sku)) more += line.quantity;
+    for (const Need& had : EqualRun(held, id, &Need::sku)) more -= had.quantity;
+    if (more <= 0) continue;
+    int64_t excess = more - AllowanceUpTo(id, tx_.GetOrBlank<stored::Sku>(SkuKey(id)), more);
+    for (Need& line : EqualRun(fitted, id, &Need::sku)) {
+      const int64_t spared = std::min(excess, line.spare);
+      if (spared > 0) tx_.NeedAllUnits();
+      line.quantity -= spared;
+      line.spare -= spared;
+      excess -= spared;
+    }
+  }
+  fitted.erase(
+      std::remove_if(fitted.begin(), fitted.end(), [](const Need& it) { return it.quantity == 0; }),
+      fitted.end());
+  // Otherwise Save says why the buyer gets nothing.
+  if (!fitted.empty()) needs = fitted;
+}
+
+void ReservationEdit::NoteKitUsage() {
+  const auto note = [&](const v1::Reservation& order, int sign) {
+    for (const v1::Kit& kit : order.kits()) {
+      const bool counts =
+          !record_->charges().empty() ||
+          !tx_.GetOrBlank<stored::Sku>(SkuKey(kit.sku())).policy().campaign().empty();
+      if (counts) usage_.push_back({.sku = kit.sku(), .quantity = sign * KitsKept(order, kit)});
+    }
+  };
+  note(reservation(), 1);
+  if (existed()) note(original_->reservation(), -1);
+}
+
 v1::Refusal* ReservationEdit::Charge(std::string_view sku, int64_t quantity) {
   const auto* record = tx_.Get<stored::Sku>(SkuKey(sku));
   if (record == nullptr || record->policy().campaign().empty()) return nullptr;
@@ -195,17 +303,12 @@ v1::Refusal* ReservationEdit::Charge(std::string_view sku, int64_t quantity) {
     return Refuse(tx_, v1::REASON_INVALID_REQUEST,
                   "buyer_id is required, since {} has a limit per buyer", sku);
   }
-  // A lowered limit is a floor under the highest one: what buckets have borrowed stays valid.
-  const Key key = AllowanceKey(sku, policy.campaign());
-  const int64_t supply = record->highest_buyer_limit();
-  const int64_t left =
-      limited ? tx_.UpTo(key, quantity, supply - policy.buyer_limit(), supply) : quantity;
-  if (left < quantity) {
+  if (const int64_t left = AllowanceUpTo(sku, *record, quantity); left < quantity) {
     return Refuse(tx_, v1::REASON_BUYER_LIMIT,
                   "buyer {} may take {} more of {} in campaign {}, {} wanted", buyer, left, sku,
                   policy.campaign(), quantity);
   }
-  tx_.AddToAllowance(key, -quantity);
+  tx_.AddToAllowance(AllowanceKey(sku, policy.campaign()), -quantity);
   auto& charges = *record_->mutable_charges();
   const auto same = std::find_if(charges.begin(), charges.end(), [&](const stored::Charge& it) {
     return it.sku() == sku && it.campaign() == policy.campaign();
@@ -229,6 +332,7 @@ void ReservationEdit::Refund(std::string_view sku, int64_t quantity) {
 }
 
 Outcome ReservationEdit::Save() {
+  if (!usage_.empty()) NoteKitUsage();
   Merge(usage_);
   v1::Refusal* refusal = nullptr;
   for (const Need& change : usage_) {
@@ -239,7 +343,10 @@ Outcome ReservationEdit::Save() {
   if (refusal != nullptr) return refusal;
   v1::Reservation& result = reservation();
   DropEmpty(*result.mutable_allocations());
-  if (result.allocations_size() > kMaxAllocations) {
+  DropUnusedKits(result);
+  // A delivery in many lots may have taken it past the limit.
+  const int before = existed() ? original_->reservation().allocations_size() : 0;
+  if (result.allocations_size() > std::max(kMaxAllocations, before)) {
     return Refuse(tx_, v1::REASON_INVALID_REQUEST,
                   "the order would take from {} levels; the limit is {}", result.allocations_size(),
                   kMaxAllocations);

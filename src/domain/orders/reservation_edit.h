@@ -6,12 +6,36 @@
 
 namespace inventoryd {
 
+inline Key LevelOf(const v1::Allocation& allocation) {
+  return LevelKey(allocation.sku(), allocation.warehouse(), allocation.lot());
+}
+inline int64_t FrozenOf(const v1::Allocation& allocation) { return allocation.frozen(); }
+inline int64_t ExpiredOf(const v1::Allocation& allocation) { return allocation.expired(); }
+inline bool WaitsAt(const v1::Allocation& it, std::string_view sku, std::string_view warehouse) {
+  return it.waiting() > 0 && it.sku() == sku && it.warehouse() == warehouse;
+}
+// The same for an allocation and for a pick that belongs in it.
+std::string IdentityOf(const Pick& pick);
+inline std::string IdentityOf(const v1::Allocation& it) {
+  return IdentityOf(Pick{it.sku(), it.warehouse(), it.lot(), it.kit(), 0, it.waiting() > 0});
+}
+
+// These change no level.
+v1::Allocation& AddAllocation(v1::Reservation& reservation, const Pick& place);
+void AddTo(v1::Allocation& allocation, int64_t held, int64_t sold);
+void SetWaiting(v1::Allocation& allocation, int64_t waiting);
+void DropEmpty(Repeated<v1::Allocation>& allocations);
+
+inline Delta Taking(int64_t held, int64_t sold) {
+  return {{kFree, -held - sold}, {kFrozen, held}, {kSold, sold}, {kUnshipped, sold}};
+}
+
 class ReservationEdit {
  public:
   // Works on a copy. If there is no such reservation, starts an empty one.
   ReservationEdit(Tx& tx, std::string_view reservation_id, std::string_view note = {});
 
-  bool existed() const { return existed_; }
+  bool existed() const { return original_ != nullptr; }
   const Key& key() const { return key_; }
   stored::Reservation& record() { return *record_; }
   v1::Reservation& reservation() { return *record_->mutable_reservation(); }
@@ -19,6 +43,8 @@ class ReservationEdit {
 
   using Quantity = int64_t (*)(const v1::Allocation&);
   bool Any(Quantity quantity) const;
+  // From here on, a line for a kit's part may take it out of the kit.
+  void AllowParts() { allows_parts_ = true; }
   // These spread the needs over that quantity of the allocations: those of a lower rank first, and
   // among equals from the first or from the last.
   using Rank = absl::FunctionRef<int(const v1::Allocation&)>;
@@ -31,6 +57,8 @@ class ReservationEdit {
   // For goods that go to the buyer, and for goods that the order loses. It keeps the good lots.
   Shares ShareToKeep(const Needs& needs, Quantity quantity) const;
   Shares ShareToGiveUp(const Needs& needs, Quantity quantity) const;
+  // Only goods that have arrived can be missing.
+  Shares ShareAsMissing(const Needs& needs, Quantity quantity) const;
   Shares All(Quantity quantity) const { return ShareToKeep({}, quantity); }
   // Calls `step(allocation, quantity)` for each share, and returns the first refusal.
   v1::Refusal* Each(const Shares& shares,
@@ -49,7 +77,10 @@ class ReservationEdit {
   // frozen -> sold.
   void Sell(v1::Allocation& allocation, int64_t quantity);
   // Any other change to the allocation's level.
-  void Post(stored::FlowKind kind, const v1::Allocation& allocation, const Delta& delta);
+  void Post(stored::FlowKind kind, v1::Allocation& allocation, const Delta& delta);
+
+  // Lowers what the needs can spare to what the buyer may still take.
+  void FitToAllowances(Needs& needs);
 
   // See AnswerRepeat. A step with no request id has no receipt.
   std::optional<Outcome> AnswerRepeat(std::string_view rpc, std::string_view request_id,
@@ -68,22 +99,21 @@ class ReservationEdit {
 
  private:
   Shares Spread(const Needs& needs, Quantity quantity, Rank rank, bool from_last) const;
+  void AddKit(std::string_view sku);
+  void NoteUsage(const v1::Allocation& allocation, const Delta& delta);
+  void NoteKitUsage();
+  int64_t AllowanceUpTo(std::string_view id, const stored::Sku& sku, int64_t wanted);
   v1::Refusal* Charge(std::string_view sku, int64_t quantity);
   void Refund(std::string_view sku, int64_t quantity);
   Key AllowanceKey(std::string_view sku, std::string_view campaign) const;
 
   Tx& tx_;
   const Key key_;
-  bool existed_;
+  const stored::Reservation* original_;  // Null if there is none.
   stored::Reservation* record_;
   Needs usage_;  // How what the buyer has of each SKU changed.
-  TextMap<v1::Allocation*> by_level_;
+  TextMap<v1::Allocation*> by_identity_;
+  bool allows_parts_ = false;
 };
-
-inline Key LevelOf(const v1::Allocation& allocation) {
-  return LevelKey(allocation.sku(), allocation.warehouse(), allocation.lot());
-}
-inline int64_t FrozenOf(const v1::Allocation& allocation) { return allocation.frozen(); }
-inline int64_t ExpiredOf(const v1::Allocation& allocation) { return allocation.expired(); }
 
 }  // namespace inventoryd

@@ -1,5 +1,6 @@
 // How a hold ends: Confirm, Release and expiry.
 #include "domain/catalog/levels.h"
+#include "domain/orders/kit_lines.h"
 #include "domain/orders/reservation_edit.h"
 #include "domain/rules.h"
 
@@ -15,18 +16,16 @@ Needs RetakeNeeds(ReservationEdit& edit, const Shares& lapsed, const Needs& name
   }
   Merge(pins);
   Needs needs;
-  edit.Each(lapsed, [&](v1::Allocation& allocation, int64_t quantity) {
-    const std::string_view sku = allocation.sku();
-    for (Need& pin : EqualRun(pins, sku, &Need::sku)) {
-      if (!pin.Accepts(allocation.warehouse(), allocation.lot())) continue;
-      const int64_t tied = std::min(quantity, pin.quantity);
-      if (tied > 0) needs.push_back({sku, pin.warehouse, pin.lot, tied});
+  for (Need rest : AsOrdered(edit.reservation(), lapsed)) {
+    for (Need& pin : EqualRun(pins, rest.sku, &Need::sku)) {
+      if (!pin.Accepts(rest.warehouse, rest.lot)) continue;
+      const int64_t tied = std::min(rest.quantity, pin.quantity);
+      if (tied > 0) needs.push_back({rest.sku, pin.warehouse, pin.lot, tied});
       pin.quantity -= tied;
-      quantity -= tied;
+      rest.quantity -= tied;
     }
-    if (quantity > 0) needs.push_back({.sku = sku, .quantity = quantity});
-    return nullptr;
-  });
+    if (rest.quantity > 0) needs.push_back({.sku = rest.sku, .quantity = rest.quantity});
+  }
   Merge(needs);
   return needs;
 }
@@ -34,11 +33,10 @@ Needs RetakeNeeds(ReservationEdit& edit, const Shares& lapsed, const Needs& name
 Outcome Retake(Tx& tx, ReservationEdit& edit, const Needs& named) {
   const Shares lapsed = edit.ShareToKeep(named, ExpiredOf);
   if (lapsed.unmet != nullptr) return edit.RefuseExcess(lapsed, "lapsed");
-  const stored::Reservation& hold = edit.record();
   const Needs needs = RetakeNeeds(edit, lapsed, named);
   Picks picks;
-  const AllocationTerms terms{hold.warehouses(), hold.no_split(), hold.reservation()};
-  if (v1::Refusal* refusal = Allocate(tx, needs, terms, picks)) return refusal;
+  if (v1::Refusal* refusal = Allocate(tx, needs, TermsOfOrder(edit.record()), picks))
+    return refusal;
   edit.Each(lapsed, [](v1::Allocation& allocation, int64_t quantity) {
     allocation.set_expired(allocation.expired() - quantity);
     return nullptr;
@@ -104,7 +102,7 @@ Outcome Release(Tx& tx, const v1::ReleaseRequest& request) {
 Outcome Expire(Tx& tx, const ExpireRequest& request) {
   ReservationEdit edit(tx, request.reservation_id);
   if (edit.state() != v1::Reservation::STATE_FROZEN ||
-      ToTime(edit.reservation().expire_time()) > tx.now().time) {
+      ToTime(edit.reservation().expire_time()) > tx.now()) {
     return edit.Replay();
   }
   edit.Each(edit.All(FrozenOf), [&](v1::Allocation& allocation, int64_t quantity) {

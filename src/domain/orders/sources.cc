@@ -1,5 +1,7 @@
 #include "domain/orders/sources.h"
 
+#include "domain/orders/waiting_list.h"
+
 namespace inventoryd {
 namespace {
 
@@ -8,19 +10,20 @@ constexpr size_t kToleratedEmptyShelves = 3;
 constexpr size_t kToleratedEmptyLots = 8;
 
 bool GoesOutBefore(const Source& a, const Source& b) {
-  return std::tuple(a.expiry.empty(), a.expiry, a.lot) <
-         std::tuple(b.expiry.empty(), b.expiry, b.lot);
+  return std::tuple(a.waits, a.expiry.empty(), a.expiry, a.lot) <
+         std::tuple(b.waits, b.expiry.empty(), b.expiry, b.lot);
 }
 
 }  // namespace
 
 SkuSources::SkuSources(Tx& tx, const stored::Warehouses& warehouses, const stored::Sku& sku,
-                       std::span<const Need> lines, const TextSet* avoided)
+                       std::span<const Need> lines, const TextSet* avoided, bool takes_incoming)
     : tx_(&tx),
       warehouses_(&warehouses),
       sku_(&sku),
       lines_(lines),
       avoided_(avoided),
+      takes_incoming_(takes_incoming),
       unsettled_(UnsettledShelves(sku, warehouses, tx.now())) {
   for (const Need& need : lines) wanted_ += need.quantity;
   if (unsettled_.empty()) return;
@@ -28,17 +31,35 @@ SkuSources::SkuSources(Tx& tx, const stored::Warehouses& warehouses, const store
   AddAll(widened_, unsettled_);
 }
 
-int64_t SkuSources::ReadLevel(const Shelf& shelf, std::string_view lot, bool choosable) {
+Source SkuSources::ReadLevel(const Shelf& shelf, std::string_view lot, bool choosable) {
   const Key level = shelf.LevelOf(lot);
-  if (avoided_ != nullptr && avoided_->contains(level)) return 0;
+  if (avoided_ != nullptr && avoided_->contains(level)) return {};
   const stored::Lot& label = GetLot(*tx_, id(), lot);
-  const SaleTerms terms = TermsOf(shelf, label, level);
+  const SaleTerms terms = TermsOf(shelf, *sku_, label, level);
   const int64_t capacity = terms.sellable ? tx_->UpTo(level, wanted_, terms.buffer) : 0;
-  if (capacity > 0) {
-    sources_.push_back({shelf.number(), shelf.settings().warehouse(), lot, label.expiry(), capacity,
-                        choosable, !terms.only_if_named});
-  }
-  return capacity;
+  if (capacity == 0) return {};
+  return sources_.emplace_back(Source{.warehouse = shelf.number(),
+                                      .warehouse_id = shelf.settings().warehouse(),
+                                      .lot = lot,
+                                      .expiry = label.expiry(),
+                                      .capacity = capacity,
+                                      .tier = shelf.settings().last_resort() ? kLastResort : kOwn,
+                                      .choosable = choosable,
+                                      .short_dated = terms.short_dated,
+                                      .counted = terms.standing() != Standing::kAside});
+}
+
+void SkuSources::ReadIncoming(const Shelf& shelf, bool choosable) {
+  if (avoided_ != nullptr && avoided_->contains(WaitingListKey(shelf))) return;
+  const int64_t room = RoomToWait(shelf, *sku_);
+  if (room == 0) return;
+  sources_.push_back({.warehouse = shelf.number(),
+                      .warehouse_id = shelf.settings().warehouse(),
+                      .capacity = room,
+                      .tier = kOnItsWay,
+                      .choosable = choosable,
+                      .counted = !SellsOnlyIfNamed(shelf.settings()),
+                      .waits = true});
 }
 
 void SkuSources::Read(const Shelf& shelf, bool choosable) {
@@ -54,14 +75,17 @@ void SkuSources::Read(const Shelf& shelf, bool choosable) {
   if (!any_lot) return;
 
   int64_t found = 0;
+  bool is_empty = true;
   std::vector<std::string> passed;
   Lookahead ahead(*tx_);
   shelf.Each(*sku_, [&](std::string_view place) {
-    const int64_t capacity = ReadLevel(shelf, LotAt(place), choosable);
-    if (capacity == 0 && !LotAt(place).empty()) passed.emplace_back(place);
-    return (found += capacity) < wanted_ && ahead.GoesOn();
+    const Source source = ReadLevel(shelf, LotAt(place), choosable);
+    if (source.capacity == 0 && !LotAt(place).empty()) passed.emplace_back(place);
+    is_empty &= source.capacity == 0;
+    return (found += source.short_dated ? 0 : source.capacity) < wanted_ && ahead.GoesOn();
   });
-  if (found == 0) empty_shelves_.push_back(shelf.number());
+  if (takes_incoming_) return ReadIncoming(shelf, choosable);
+  if (is_empty) empty_shelves_.push_back(shelf.number());
   if (passed.size() > kToleratedEmptyLots)
     empty_places_.emplace_back(shelf.number(), std::move(passed));
 }
@@ -77,7 +101,9 @@ std::span<const Source> SkuSources::In(int warehouse, bool choosable) {
     const auto first = static_cast<uint32_t>(sources_.size());
     Read(Shelf(*tx_, id(), *warehouses_, warehouse), choosable);
     std::sort(sources_.begin() + first, sources_.end(), GoesOutBefore);
-    const auto same_lot = [](const Source& a, const Source& b) { return a.lot == b.lot; };
+    const auto same_lot = [](const Source& a, const Source& b) {
+      return a.lot == b.lot && a.waits == b.waits;
+    };
     sources_.erase(std::unique(sources_.begin() + first, sources_.end(), same_lot), sources_.end());
     visit =
         visits_.insert(visit, {warehouse, first, static_cast<uint32_t>(sources_.size()) - first});

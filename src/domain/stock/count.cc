@@ -49,8 +49,7 @@ class Counting {
  public:
   Counting(Tx& tx, const CountWithHistory& count)
       : tx_(tx), request_(*count.request), past_(count.past), warehouses_(GetWarehouses(tx)) {
-    time_ =
-        request_.has_as_of() ? std::min(ToTime(request_.as_of()), tx.now().time) : tx.now().time;
+    time_ = request_.has_as_of() ? std::min(ToTime(request_.as_of()), tx.now()) : tx.now();
     for (const v1::CountLine& line : request_.lines()) {
       std::string_view warehouse = line.warehouse();
       if (ResolveDefault(tx_, warehouses_, warehouse) != nullptr) continue;
@@ -185,7 +184,7 @@ Outcome Count(Tx& tx, const CountWithHistory& count) {
     }
     return {response, true};
   }
-  if (request.has_as_of() && ToTime(request.as_of()) > tx.now().time + kClockSkew) {
+  if (request.has_as_of() && ToTime(request.as_of()) > tx.now() + kClockSkew) {
     return Refuse(tx, v1::REASON_INVALID_REQUEST, "as_of lies in the future");
   }
 

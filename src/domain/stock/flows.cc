@@ -16,7 +16,7 @@ class FlowLogger {
 
   void Run() {
     for (const stored::EntryFlow& flow : entry_.flows()) {
-      if (flow.has_reference()) Begin(flow);
+      if (flow.has_reference()) flow.continues() ? ReferTo(flow) : Begin(flow);
       LoggedFlow logged = cause_;
       logged.kind = flow.kind();
       SkuTally* sku = flow.subject().empty() ? Change(flow, logged) : Mark(flow, logged);
@@ -38,7 +38,9 @@ class FlowLogger {
     bool was_low = false;
     bool has_flow = false;  // In the running one.
 
-    int64_t sellable() const { return Sellable(totals, record.policy()); }
+    int64_t sellable() const {
+      return IsKit(record) ? record.built() : Sellable(totals, record.policy());
+    }
     bool is_low() const {
       const int64_t threshold = record.policy().low_stock_threshold();
       return threshold > 0 && sellable() <= threshold;
@@ -54,12 +56,17 @@ class FlowLogger {
   void Begin(const stored::EntryFlow& first) {
     End();
     is_backdated_ = first.time() != 0;
+    first_reference_ = first.reference();
     cause_ = {.time = FromMicros(first.time() != 0 ? first.time() : entry_.time()),
-              .reference = first.reference(),
-              .step = first.step(),
-              .starts_run = true,
-              .note = first.note(),
               .actor = first.actor()};
+    ReferTo(first);
+  }
+
+  void ReferTo(const stored::EntryFlow& flow) {
+    cause_.reference = flow.reference();
+    cause_.step = flow.step();
+    cause_.starts_run = true;
+    cause_.note = flow.note();
   }
 
   SkuTally& TallyOf(std::string_view id) {
@@ -98,8 +105,11 @@ class FlowLogger {
     if (id.empty()) return nullptr;
     if (!warehouse.empty()) logged.after = AmountsOf(books_.CounterAt(flow.subject()));
     SkuTally& sku = TallyOf(id);
-    if (flow.kind() == stored::FLOW_KIND_DELETE) sku.record.clear_policy();
-    if (flow.kind() != stored::FLOW_KIND_POLICY) return &sku;
+    if (flow.kind() == stored::FLOW_KIND_DELETE) sku.record.Clear();
+    if (flow.kind() != stored::FLOW_KIND_POLICY && flow.kind() != stored::FLOW_KIND_KIT &&
+        flow.kind() != stored::FLOW_KIND_UNSPECIFIED) {
+      return &sku;
+    }
     if (written_.empty()) {
       for (const stored::RecordWrite& it : entry_.records()) written_[it.key()] = it.value();
     }
@@ -142,7 +152,7 @@ class FlowLogger {
     log_({.kind = kind,
           .time = cause_.time,
           .subject = subject,
-          .note = cause_.reference,
+          .note = first_reference_,
           .actor = cause_.actor,
           .after = AmountsOfTotals(sku.totals),
           .sellable = sku.sellable()});
@@ -158,6 +168,7 @@ class FlowLogger {
   std::vector<std::pair<LoggedFlow, SkuTally*>> flows_;
   std::vector<SkuTally*> changed_;
   LoggedFlow cause_;
+  std::string_view first_reference_;
   bool is_backdated_ = false;
 };
 

@@ -1,5 +1,7 @@
 #include "domain/stock/on_hand.h"
 
+#include "domain/orders/waiting_list.h"
+
 namespace inventoryd {
 namespace {
 
@@ -38,7 +40,12 @@ void MakeUpLacks(Tx& tx) {
 }
 
 int64_t AlreadyMissed(Tx& tx, const Key& level, int64_t quantity) {
-  return quantity > 0 ? std::min(quantity, tx.Shortfall(level)) : 0;
+  const int64_t shortfall = quantity > 0 ? tx.Shortfall(level) : 0;
+  if (shortfall == 0) return 0;
+  // Pre-orders that were left short never had goods that could be missed.
+  const auto [sku, warehouse, lot] = PartsOf(level);
+  const int64_t never_came = lot.empty() ? LeftShortAt(ShelfOf(tx, sku, warehouse)) : 0;
+  return std::clamp<int64_t>(shortfall - never_came, 0, quantity);
 }
 
 int64_t PutBack(Tx& tx, const Key& level, int64_t most) {

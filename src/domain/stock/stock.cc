@@ -25,6 +25,7 @@ v1::Refusal* ResolveKnownPlaces(Tx& tx, Needs& needs) {
   if (v1::Refusal* refusal = ResolveWarehouses(tx, warehouses, needs)) return refusal;
   for (const Need& need : needs) {
     if (GetSku(tx, need.sku) == nullptr) return RefuseUnknownSku(tx, need.sku);
+    if (v1::Refusal* refusal = RefuseIfKit(tx, need.sku)) return refusal;
     if (FindWarehouse(warehouses, need.warehouse) < 0)
       return RefuseUnknownWarehouse(tx, need.warehouse);
   }
@@ -44,7 +45,7 @@ Needs AdjustmentsOf(const v1::AdjustRequest& request, Slot slot) {
 v1::Refusal* AdjustSlot(Tx& tx, Needs& needs, Slot slot, bool allow_similar) {
   if (v1::Refusal* refusal = ResolveKnownPlaces(tx, needs)) return refusal;
   v1::Refusal* shortages = nullptr;
-  for (const auto& [sku, warehouse, lot, delta] : needs) {
+  for (const auto& [sku, warehouse, lot, delta, spare, kit] : needs) {
     if (delta == 0) continue;
     const Key level = LevelKey(sku, warehouse, lot);
     if (delta > 0) {
@@ -62,14 +63,7 @@ v1::Refusal* AdjustSlot(Tx& tx, Needs& needs, Slot slot, bool allow_similar) {
 
 Outcome Receive(Tx& tx, const v1::ReceiveRequest& request) {
   Needs needs = MergeLines(request.lines());
-  std::vector<std::array<std::string_view, 3>> dates;
-  for (const v1::ReceiveLine& line : request.lines()) {
-    if (!line.lot_expiry().empty()) dates.push_back({line.sku(), line.lot(), line.lot_expiry()});
-  }
-  std::ranges::sort(dates);
-  dates.erase(std::unique(dates.begin(), dates.end()), dates.end());
-  Fingerprint content = Fingerprint().Add(needs);
-  for (const auto& [sku, lot, date] : dates) content.Add(sku).Add(lot).Add(date);
+  const Fingerprint content = Fingerprint().Add(needs).AddLotDates(request.lines());
   const Key receipt = ReceiptKey("Receive", "", request.request_id());
   if (auto repeat = AnswerRepeat(tx, receipt, content, nullptr)) return *repeat;
 
@@ -85,10 +79,10 @@ Outcome Receive(Tx& tx, const v1::ReceiveRequest& request) {
     }
     if (v1::Refusal* refusal = RefuseIfClosed(tx, warehouse)) return refusal;
   }
-  for (const auto& [sku, warehouse, lot, quantity] : needs) {
+  for (const auto& [sku, warehouse, lot, quantity, spare, kit] : needs) {
     const Shelf shelf = ShelfOf(tx, sku, warehouse);
     if (shelf.settings().kind() == v1::Warehouse::KIND_SUPPLIER) {
-      NoteFeed(shelf, lot, Micros(tx.now().time));
+      NoteFeed(shelf, lot, Micros(tx.now()));
     }
     tx.Post(stored::FLOW_KIND_RECEIVE, LevelKey(sku, warehouse, lot), {{kFree, quantity}});
   }
@@ -116,7 +110,7 @@ Outcome SetAside(Tx& tx, const v1::SetAsideRequest& request) {
   tx.Refer(request.request_id(), request.note());
   if (v1::Refusal* refusal = ResolveKnownPlaces(tx, needs)) return refusal;
   v1::Refusal* shortages = nullptr;
-  for (const auto& [sku, warehouse, lot, quantity] : needs) {
+  for (const auto& [sku, warehouse, lot, quantity, spare, kit] : needs) {
     const Key level = LevelKey(sku, warehouse, lot);
     if (!request.put_back()) {
       tx.Post(stored::FLOW_KIND_SET_ASIDE, level, {{kFree, -quantity}, {kSetAside, quantity}});

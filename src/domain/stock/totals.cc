@@ -9,7 +9,7 @@ void EachLevelOf(const Shelf& shelf, const stored::Sku& sku,
   for (const std::string_view place : shelf.All(sku)) {
     const Key level = shelf.LevelOf(LotAt(place));
     const stored::Lot& lot = GetLot(shelf.tx(), shelf.sku(), LotAt(place));
-    visit(level, TermsOf(shelf, lot, level).standing());
+    visit(level, TermsOf(shelf, sku, lot, level).standing());
   }
 }
 
@@ -46,8 +46,8 @@ Counter PeekTotals(Tx& tx, std::string_view id, const stored::Sku& sku) {
   return totals;
 }
 
-int64_t SellableUpTo(Tx& tx, std::string_view id, const stored::Sku& sku, int64_t wanted) {
-  int64_t floor = sku.policy().safety_stock();
+int64_t OfferedUpTo(Tx& tx, std::string_view id, const stored::Sku& sku, int64_t wanted,
+                    int64_t floor) {
   if (tx.scope().split()) {
     return std::max<int64_t>(OfferedByLevels(tx, id, sku, floor + wanted) - floor, 0);
   }

@@ -14,7 +14,11 @@ inline int64_t Sellable(const Counter& totals, const v1::SkuPolicy& policy) {
 // Unguarded, for showing.
 Counter PeekTotals(Tx& tx, std::string_view id, const stored::Sku& sku);
 
-// min(sellable, wanted), with guards.
-int64_t SellableUpTo(Tx& tx, std::string_view id, const stored::Sku& sku, int64_t wanted);
+// clamp(what its levels offer - floor, 0, wanted), with guards.
+int64_t OfferedUpTo(Tx& tx, std::string_view id, const stored::Sku& sku, int64_t wanted,
+                    int64_t floor);
+inline int64_t SellableUpTo(Tx& tx, std::string_view id, const stored::Sku& sku, int64_t wanted) {
+  return OfferedUpTo(tx, id, sku, wanted, sku.policy().safety_stock());
+}
 
 }  // namespace inventoryd

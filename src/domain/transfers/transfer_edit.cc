@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "domain/catalog/levels.h"
+#include "domain/orders/waiting_list.h"
 #include "domain/rules.h"
 #include "domain/stock/on_hand.h"
 #include "domain/tx/lookahead.h"
@@ -37,8 +37,17 @@ v1::Refusal* TransferEdit::RefuseTooManyLines(int64_t lines) {
                 "the transfer would take from {} levels; the limit is {}", lines, kMaxAllocations);
 }
 
+void TransferEdit::PostIncoming(stored::FlowKind kind, const v1::TransferLine& line, int64_t change,
+                                int64_t arrived) {
+  tx_.Post(kind, Destination(line), {{kIncoming, change}, {kFree, arrived}});
+  if (!transfer_.has_due_time()) return;
+  NoteDelivery(ShelfOf(tx_, line.sku(), transfer_.to_warehouse()), ToTime(transfer_.due_time()),
+               change);
+}
+
 bool TransferEdit::GoesUnnamed(const stored::Lot& lot) const {
-  return !lot.blocked() && !IsExpired(lot, tx_.now());
+  const v1::Warehouse& source = ShelfOf(tx_, {}, transfer_.from_warehouse()).settings();
+  return !lot.blocked() && !IsExpired(lot, source, tx_.now());
 }
 
 // Those that the lines name, and as many others as they could need, in the order that they go
@@ -152,16 +161,22 @@ v1::Refusal* TransferEdit::Ship(const Needs& needs) {
     if (auto* refusal = AddLevel(tx_, line.sku(), transfer_.to_warehouse(), line.lot()))
       return refusal;
     if (needs.empty()) shortages = AddIfLacking(tx_, shortages, Source(line), sent);
-    tx_.Post(stored::FLOW_KIND_TRANSFER_SHIP, Destination(line), {{kIncoming, sent}});
+    PostIncoming(stored::FLOW_KIND_TRANSFER_SHIP, line, sent);
   }
   transfer_.set_state(v1::Transfer::STATE_IN_TRANSIT);
-  record_.set_source_time(Micros(tx_.now().time));
+  record_.set_source_time(Micros(tx_.now()));
   return shortages;
 }
 
 void TransferEdit::Cancel() {
   if (transfer_.state() == v1::Transfer::STATE_PENDING) {
     Mark(stored::FLOW_KIND_TRANSFER_CANCEL);
+  } else if (is_purchase()) {
+    for (v1::TransferLine& line : *transfer_.mutable_lines()) {
+      line.set_unsent(InTransit(line));
+      line.set_quantity(line.quantity() - line.unsent());
+      if (line.unsent() > 0) PostIncoming(stored::FLOW_KIND_TRANSFER_CANCEL, line, -line.unsent());
+    }
   } else {
     for (const v1::TransferLine& line : transfer_.lines()) {
       tx_.Post(stored::FLOW_KIND_TRANSFER_CANCEL, Source(line),
@@ -179,31 +194,33 @@ void TransferEdit::Complete() {
 void TransferEdit::LandLine(TransferStep::Step step, v1::TransferLine& line, int64_t quantity) {
   if (step == TransferStep::STEP_RECEIVE) {
     line.set_received(line.received() + quantity);
-    tx_.Post(stored::FLOW_KIND_TRANSFER_RECEIVE, Destination(line),
-             {{kFree, quantity}, {kIncoming, -quantity}});
+    PostIncoming(stored::FLOW_KIND_TRANSFER_RECEIVE, line, -quantity, quantity);
   } else if (step == TransferStep::STEP_WRITE_OFF) {
     line.set_lost(line.lost() + quantity);
-    tx_.Post(stored::FLOW_KIND_TRANSFER_WRITE_OFF, Destination(line), {{kIncoming, -quantity}});
+    PostIncoming(stored::FLOW_KIND_TRANSFER_WRITE_OFF, line, -quantity);
   } else {
     line.set_returned(line.returned() + quantity);
-    tx_.Post(stored::FLOW_KIND_TRANSFER_RETURN, Destination(line), {{kIncoming, -quantity}});
-    tx_.Post(stored::FLOW_KIND_TRANSFER_RETURN, Source(line), {{kFree, quantity}});
+    PostIncoming(stored::FLOW_KIND_TRANSFER_RETURN, line, -quantity);
+    if (!is_purchase())
+      tx_.Post(stored::FLOW_KIND_TRANSFER_RETURN, Source(line), {{kFree, quantity}});
   }
 }
 
-void TransferEdit::LandShares(TransferStep::Step step, const Shares& shares) {
-  int64_t left = 0;
-  for (int index = 0; index < transfer_.lines_size(); ++index) {
-    v1::TransferLine& line = *transfer_.mutable_lines(index);
-    if (shares.taken[index] > 0) LandLine(step, line, shares.taken[index]);
-    left += InTransit(line);
-  }
-  if (step == TransferStep::STEP_RETURN_TO_SOURCE) {
-    record_.set_source_time(Micros(tx_.now().time));
-    transfer_.set_state(v1::Transfer::STATE_FAILED);
-  } else if (left == 0 && transfer_.state() == v1::Transfer::STATE_IN_TRANSIT) {
+void TransferEdit::EndIfAllLanded() {
+  const auto& lines = transfer_.lines();
+  if (transfer_.state() == v1::Transfer::STATE_IN_TRANSIT &&
+      std::none_of(lines.begin(), lines.end(), InTransit))
     transfer_.set_state(v1::Transfer::STATE_RECEIVED);
+}
+
+void TransferEdit::LandShares(TransferStep::Step step, const Shares& shares) {
+  for (int index = 0; index < transfer_.lines_size(); ++index) {
+    if (shares.taken[index] > 0)
+      LandLine(step, *transfer_.mutable_lines(index), shares.taken[index]);
   }
+  if (step != TransferStep::STEP_RETURN_TO_SOURCE) return EndIfAllLanded();
+  record_.set_source_time(Micros(tx_.now()));
+  transfer_.set_state(v1::Transfer::STATE_FAILED);
 }
 
 v1::Refusal* TransferEdit::Land(TransferStep::Step step, const Needs& needs) {

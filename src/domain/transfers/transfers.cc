@@ -21,13 +21,29 @@ Needs TransferNeeds(const Repeated<v1::Line>& lines) {
   return needs;
 }
 
-bool Allows(v1::Transfer::State state, TransferStep::Step step) {
+// A purchase order's lines create what they name, as those of Receive do.
+template <class Request>
+v1::Refusal* AddLevels(Tx& tx, const Request& request, std::string_view warehouse,
+                       bool only_of_lots) {
+  for (const v1::Line& line : request.lines()) tx.Want(SkuKey(line.sku()));
+  for (const v1::Line& line : request.lines()) {
+    if (only_of_lots && line.lot().empty()) continue;
+    if (auto* refusal = AddLevel(tx, line.sku(), warehouse, line.lot(), line.lot_expiry(),
+                                 request.allow_similar()))
+      return refusal;
+  }
+  return nullptr;
+}
+
+bool Allows(const v1::Transfer& transfer, TransferStep::Step step) {
+  const v1::Transfer::State state = transfer.state();
   switch (step) {
     case TransferStep::STEP_APPROVE:
       return state == v1::Transfer::STATE_PENDING;
     case TransferStep::STEP_SHIP:
       return state == v1::Transfer::STATE_ALLOCATING;
     case TransferStep::STEP_CANCEL:
+      if (transfer.from_warehouse().empty()) return state == v1::Transfer::STATE_IN_TRANSIT;
       return state == v1::Transfer::STATE_PENDING || state == v1::Transfer::STATE_ALLOCATING;
     case TransferStep::STEP_COMPLETE:
       return state == v1::Transfer::STATE_RECEIVED;
@@ -37,7 +53,7 @@ bool Allows(v1::Transfer::State state, TransferStep::Step step) {
 }
 
 bool HasShipped(const v1::Transfer& transfer) {
-  if (transfer.state() != v1::Transfer::STATE_FAILED)
+  if (transfer.state() != v1::Transfer::STATE_FAILED || transfer.from_warehouse().empty())
     return transfer.state() >= v1::Transfer::STATE_IN_TRANSIT;
   const auto came_back = [](const v1::TransferLine& it) { return it.returned() > 0; };
   return std::any_of(transfer.lines().begin(), transfer.lines().end(), came_back);
@@ -61,7 +77,11 @@ v1::Refusal* TakeStep(Tx& tx, stored::Transfer& record, const TransferStep& requ
     case TransferStep::STEP_SHIP:
       return into(destination, [&] { return edit.Ship(needs); });
     case TransferStep::STEP_RECEIVE:
-      return into(destination, land);
+      if (!edit.is_purchase() || needs.empty()) return into(destination, land);
+      return into(destination, [&] {
+        v1::Refusal* refusal = AddLevels(tx, request, destination, /*only_of_lots=*/true);
+        return refusal != nullptr ? refusal : edit.ReceivePurchase(needs, request.allow_excess());
+      });
     case TransferStep::STEP_RETURN_TO_SOURCE:
       return into(record.transfer().from_warehouse(), land);
     case TransferStep::STEP_WRITE_OFF:
@@ -81,7 +101,8 @@ Outcome CreateTransfer(Tx& tx, const v1::CreateTransferRequest& request) {
   const Needs needs = TransferNeeds(request.lines());
   Fingerprint content;
   content.Add(needs).Add(request.from_warehouse()).Add(request.to_warehouse());
-  content.Add(Micros(ToTime(request.due_time())));
+  content.Add(Micros(ToTime(request.due_time()))).AddLotDates(request.lines());
+  const bool is_purchase = request.from_warehouse().empty();
   const Key key = TransferKey(request.transfer_id());
   if (const auto* earlier = tx.Get<stored::Transfer>(key)) {
     if (earlier->fingerprint() != content.value()) return RefuseReuse(tx, key);
@@ -89,26 +110,32 @@ Outcome CreateTransfer(Tx& tx, const v1::CreateTransferRequest& request) {
   }
   for (const Need& need : needs) tx.Get(SkuKey(need.sku));  // So that one look-up loads them all.
   for (const std::string* warehouse : {&request.from_warehouse(), &request.to_warehouse()}) {
-    if (FindWarehouse(GetWarehouses(tx), *warehouse) < 0) {
+    if (!warehouse->empty() && FindWarehouse(GetWarehouses(tx), *warehouse) < 0) {
       return RefuseUnknownWarehouse(tx, *warehouse);
     }
   }
   if (v1::Refusal* refusal = RefuseIfClosed(tx, request.to_warehouse())) return refusal;
+  if (is_purchase) {
+    if (auto* refusal = AddLevels(tx, request, request.to_warehouse(), /*only_of_lots=*/false))
+      return refusal;
+  }
   auto* record = tx.Make<stored::Transfer>();
   record->set_fingerprint(content.value());
   v1::Transfer& transfer = *record->mutable_transfer();
   for (const Need& need : needs) {
     if (GetSku(tx, need.sku) == nullptr) return RefuseUnknownSku(tx, need.sku);
+    if (v1::Refusal* refusal = RefuseIfKit(tx, need.sku)) return refusal;
     AddTransferLine(*transfer.mutable_lines(), need);
   }
   transfer.set_transfer_id(request.transfer_id());
   transfer.set_state(v1::Transfer::STATE_PENDING);
   transfer.set_from_warehouse(request.from_warehouse());
   transfer.set_to_warehouse(request.to_warehouse());
-  SetTime(transfer.mutable_create_time(), tx.now().time);
+  SetTime(transfer.mutable_create_time(), tx.now());
   if (request.has_due_time()) *transfer.mutable_due_time() = request.due_time();
   tx.Refer(request.transfer_id());
-  TransferEdit(tx, *record).Mark(stored::FLOW_KIND_TRANSFER_CREATE);
+  TransferEdit edit(tx, *record);
+  is_purchase ? edit.Purchase() : edit.Mark(stored::FLOW_KIND_TRANSFER_CREATE);
   tx.Put(key, record);
   return {&transfer, false};
 }
@@ -121,7 +148,7 @@ Outcome AdvanceTransfer(Tx& tx, const v1::AdvanceTransferRequest& request) {
   v1::Transfer& transfer = *record->mutable_transfer();
   const Needs needs = TransferNeeds(request.lines());
   const Key receipt = ReceiptKey("AdvanceTransfer", request.transfer_id(), request.request_id());
-  Fingerprint content = Fingerprint().Add(needs).Add(request.step());
+  Fingerprint content = Fingerprint().Add(needs).Add(request.step()).AddLotDates(request.lines());
   if (request.allow_excess()) content.Add("allow_excess");
   if (auto repeat = AnswerRepeat(tx, receipt, content, &transfer)) return *repeat;
   for (const v1::Line& line : request.lines()) {
@@ -130,8 +157,12 @@ Outcome AdvanceTransfer(Tx& tx, const v1::AdvanceTransferRequest& request) {
       return Refuse(tx, v1::REASON_INVALID_REQUEST, "warehouse {} is no part of transfer {}",
                     line.warehouse(), request.transfer_id());
     }
+    if (!line.lot_expiry().empty() && !transfer.from_warehouse().empty()) {
+      return Refuse(tx, v1::REASON_INVALID_REQUEST,
+                    "lot_expiry goes only with a purchase order; UpdateLot corrects a date");
+    }
   }
-  if (request.allow_excess() ? !HasShipped(transfer) : !Allows(transfer.state(), request.step())) {
+  if (request.allow_excess() ? !HasShipped(transfer) : !Allows(transfer, request.step())) {
     return Refuse(tx, v1::REASON_WRONG_TRANSFER_STATE, "transfer {} is in {}, which allows no {}",
                   request.transfer_id(), v1::Transfer::State_Name(transfer.state()),
                   TransferStep::Step_Name(request.step()));

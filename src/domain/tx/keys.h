@@ -23,6 +23,7 @@ enum class KeyKind : char {
   kSku = 's',
   kLot = 'o',
   kShelfPage = 'p',
+  kWaitingList = 'u',
   kWarehouses = 'w',
 };
 
@@ -60,6 +61,8 @@ inline constexpr auto kKinds = std::to_array<KindTraits>({
     {KeyKind::kLot, 2, "lot {1} of SKU {0}", KindTraits::kCatalog, Prototype<stored::Lot>},
     {KeyKind::kShelfPage, 3, "the lots of SKU {0} in {1}", KindTraits::kCatalog,
      Prototype<stored::ShelfPage>},
+    {KeyKind::kWaitingList, 3, "the pre-orders of SKU {0} in {1}", KindTraits::kCatalog,
+     Prototype<stored::WaitingList>},
     {KeyKind::kWarehouses, 0, "the warehouse list", KindTraits::kCatalog,
      Prototype<stored::Warehouses>},
 });
@@ -100,6 +103,10 @@ inline Key ReservationKey(std::string_view id) { return MakeKey(KeyKind::kReserv
 inline Key SkuKey(std::string_view sku) { return MakeKey(KeyKind::kSku, {sku}); }
 inline Key LotKey(std::string_view sku, std::string_view lot) {
   return MakeKey(KeyKind::kLot, {sku, lot});
+}
+inline Key WaitingListKey(std::string_view sku, std::string_view warehouse,
+                          std::string_view page = {}) {
+  return MakeKey(KeyKind::kWaitingList, {sku, warehouse, page});
 }
 inline Key WarehousesKey() { return MakeKey(KeyKind::kWarehouses, {}); }
 

@@ -30,6 +30,7 @@ enum Slot : uint8_t {
   kUnshipped,
   kIncoming,
   kSetAside,
+  kWaiting,
   kSlotCount,
 
   // Totals have these in place of facts.
@@ -77,6 +78,7 @@ inline constexpr std::array kQuantities{
     INVENTORYD_QUANTITY(incoming, kIncoming, kWhole, 1),
     INVENTORYD_QUANTITY(unshipped, kUnshipped, kWhole, 0),
     INVENTORYD_QUANTITY(set_aside, kSetAside, kWhole, 1),
+    INVENTORYD_QUANTITY(waiting, kWaiting, kWhole, 0),
 };
 #undef INVENTORYD_QUANTITY
 

@@ -1,7 +1,5 @@
 #include "domain/tx/tx.h"
 
-#include <fmt/format.h>
-
 namespace inventoryd {
 namespace {
 
@@ -36,12 +34,6 @@ google::protobuf::ArenaOptions LargeBlocks() {
 }
 
 }  // namespace
-
-Moment::Moment(Time now) : time(now) {
-  const std::chrono::year_month_day day(std::chrono::floor<std::chrono::days>(now));
-  date = fmt::format("{:04}-{:02}-{:02}", static_cast<int>(day.year()),
-                     static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()));
-}
 
 Tx::Tx(const View& view, Time now, Scope scope, int pass)
     : view_(view),
@@ -191,6 +183,10 @@ void Tx::Refer(std::string_view reference, std::string_view note) {
   step_ = time_ = 0;
 }
 
+void Tx::ReferOnTo(std::string_view reservation_id, int64_t version) {
+  later_references_.push_back({staged_flows_.size(), reservation_id, version});
+}
+
 CounterUse& Tx::Stage(CounterUse& use, int64_t free) {
   if (!std::exchange(use.is_staged, true)) staged_counters_.push_back(&use);
   if (free > 0 && scope_.units > 1) {
@@ -243,6 +239,7 @@ void Tx::Discard() {
   staged_counters_.clear();
   staged_records_.clear();
   staged_flows_.clear();
+  later_references_.clear();
 }
 
 void Tx::Begin(Arena* arena, std::string_view actor) {
@@ -325,7 +322,7 @@ const CounterUse* Tx::StageTotals() {
   return nullptr;
 }
 
-void Tx::CommitFlow(StagedFlow& staged, bool first) {
+stored::EntryFlow& Tx::CommitFlow(StagedFlow& staged, bool first) {
   stored::EntryFlow& flow = *entry_->add_flows();
   flow.set_kind(staged.kind);
   if (first) {
@@ -339,11 +336,33 @@ void Tx::CommitFlow(StagedFlow& staged, bool first) {
   bytes_ += kFlowOverhead + staged.subject.size();
   if (staged.level == nullptr) {
     flow.set_subject(std::move(staged.subject));
-    return;
+    return flow;
   }
   flow.set_counter(static_cast<uint32_t>(staged.level->entry_index));
   StoreSlots(staged.delta, kFree, *flow.mutable_delta());
   flow.set_standing(std::exchange(staged.level->staged[kStanding], 0));
+  return flow;
+}
+
+void Tx::CommitFlows() {
+  if (std::exchange(has_flows_ahead_, false))
+    std::stable_partition(staged_flows_.begin(), staged_flows_.end(),
+                          std::mem_fn(&StagedFlow::is_ahead));
+  auto later = later_references_.begin();
+  for (size_t index = 0; index < staged_flows_.size(); ++index) {
+    stored::EntryFlow& flow = CommitFlow(staged_flows_[index], index == 0);
+    if (later == later_references_.end() || later->first_flow != index) continue;
+    *flow.mutable_reference() = later->reservation_id;
+    flow.set_step(later->version);
+    flow.set_continues(index > 0);
+    bytes_ += later++->reservation_id.size();
+  }
+  bool first = staged_flows_.empty();
+  for (CounterUse* use : staged_counters_) {
+    if (KindOf(use->key) != KeyKind::kLevel || use->staged[kStanding] == 0) continue;
+    StagedFlow unlogged{stored::FLOW_KIND_UNSPECIFIED, use};
+    CommitFlow(unlogged, std::exchange(first, false));
+  }
 }
 
 void Tx::Commit() {
@@ -368,16 +387,7 @@ void Tx::Commit() {
     use->current->SerializeToString(use->write->mutable_value());
     bytes_ += use->key.size() + use->write->value().size();
   }
-  if (std::exchange(has_flows_ahead_, false))
-    std::stable_partition(staged_flows_.begin(), staged_flows_.end(),
-                          std::mem_fn(&StagedFlow::is_ahead));
-  bool first = true;
-  for (StagedFlow& flow : staged_flows_) CommitFlow(flow, std::exchange(first, false));
-  for (CounterUse* use : staged_counters_) {
-    if (KindOf(use->key) != KeyKind::kLevel || use->staged[kStanding] == 0) continue;
-    StagedFlow unlogged{stored::FLOW_KIND_UNSPECIFIED, use};
-    CommitFlow(unlogged, std::exchange(first, false));
-  }
+  CommitFlows();
   Discard();
 }
 

@@ -23,13 +23,8 @@ struct Scope {
 
   // No rule can then know that a level is empty, or trust the totals with a decision.
   bool split() const { return units > 1 || summed; }
-};
-
-struct Moment {
-  explicit Moment(Time now);
-
-  Time time;
-  std::string date;  // YYYY-MM-DD, UTC.
+  // What is short here may be plenty elsewhere. A refusal has the rule run again on the sums.
+  bool is_bucket() const { return units > 1; }
 };
 
 // The plan holds while each slot of the stored counter lies within [low, high].
@@ -87,7 +82,7 @@ class Tx {
 
   // For rules.
 
-  const Moment& now() const { return now_; }
+  Time now() const { return now_; }
   const Scope& scope() const { return scope_; }
   int pass() const { return pass_; }
   // Whether reading it would need no look-up. Leaves no guard.
@@ -117,6 +112,13 @@ class Tx {
   const Record* Get(const Key& key) {
     return static_cast<const Record*>(Get(key));
   }
+  template <class Record>
+  const Record& GetOrBlank(const Key& key) {
+    const auto* found = Get<Record>(key);
+    return found != nullptr ? *found : Record::default_instance();
+  }
+  // As the running operation found it.
+  const Message* GetUnstaged(const Key& key) { return UseRecord(key).current; }
   // Stages a copy of the record, or a new one. What Get gave before stays as it was.
   template <class Record>
   Record& Edit(const Key& key) {
@@ -142,6 +144,8 @@ class Tx {
   void Refer(std::string_view reference, std::string_view note = {});
   // Says that the reference is a reservation, which the operation takes to this version.
   void ReferToStep(int64_t version) { step_ = version; }
+  // The flows from here on are a step of another reservation, whose id must outlive the operation.
+  void ReferOnTo(std::string_view reservation_id, int64_t version);
   // For an operation that took effect before this Tx.
   void Backdate(Time time) { time_ = Micros(time); }
   // Changes a level and logs the flow; the only way to do either, so that flows add up.
@@ -165,6 +169,7 @@ class Tx {
   void Begin(Arena* arena, std::string_view actor);
   const Findings& findings() const { return findings_; }
   const std::vector<CounterUse*>& staged_counters() const { return staged_counters_; }
+  const std::vector<RecordUse*>& staged_records() const { return staged_records_; }
   bool has_staged_writes() const;
   size_t StagedBytes() const;
   // Carries the staged changes of levels over to their SKUs' totals. Comes last, and once. Returns
@@ -192,6 +197,11 @@ class Tx {
     Key subject;
     bool is_ahead = false;
   };
+  struct LaterReference {
+    size_t first_flow;
+    std::string_view reservation_id;
+    int64_t version;
+  };
 
   CounterUse& UseCounter(const Key& key);
   RecordUse& UseRecord(const Key& key);
@@ -200,10 +210,11 @@ class Tx {
   CounterUse& Stage(CounterUse& use, int64_t free = 0);
   void StageShare(CounterUse& level);
   bool StaysWithinLimits(CounterUse& totals);
-  void CommitFlow(StagedFlow& staged, bool first);
+  stored::EntryFlow& CommitFlow(StagedFlow& staged, bool first);
+  void CommitFlows();
 
   const View& view_;
-  const Moment now_;
+  const Time now_;
   const Scope scope_;
   const int pass_;
   Arena entry_arena_;
@@ -229,6 +240,7 @@ class Tx {
   std::vector<CounterUse*> staged_counters_;
   std::vector<RecordUse*> staged_records_;
   std::vector<StagedFlow> staged_flows_;
+  std::vector<LaterReference> later_references_;
   bool has_flows_ahead_ = false;
 };
 

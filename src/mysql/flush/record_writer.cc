@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "domain/catalog/terms.h"
 #include "mysql/upgrade/format.h"
 
 namespace inventoryd {
@@ -15,7 +16,11 @@ constexpr auto kSiteColumns = std::to_array<Column>({{"warehouse", Column::kFixe
                                                      {"max_feed_age_micros"},
                                                      {"terms_version"},
                                                      {"closed"},
-                                                     {"deleted"}});
+                                                     {"deleted"},
+                                                     {"last_resort"},
+                                                     {"time_zone"}});
+constexpr auto kComponentColumns =
+    std::to_array<Column>({{"kit", Column::kFixed}, {"sku", Column::kFixed}, {"quantity"}});
 
 // Those between the ids and the record.
 std::vector<Column> CopiedColumns(KeyKind kind) {
@@ -25,10 +30,11 @@ std::vector<Column> CopiedColumns(KeyKind kind) {
             {"to_warehouse", Column::kFixed},
             {"overdue_time"}};
   }
+  if (kind == KeyKind::kWaitingList) return {{"left_short"}};
   if (kind != KeyKind::kSku) return {};
   std::vector<Column> columns{{"format"}};
   for (const char* name : {"safety_stock", "low_stock_threshold", "buyer_limit", "campaign",
-                           "terms_version", "due", "deleted"}) {
+                           "terms_version", "due", "deleted", "min_shelf_days", "is_kit"}) {
     columns.push_back({name, Column::kChanging, true});
   }
   return columns;
@@ -45,10 +51,11 @@ void AddCopies(const stored::Sku& it, Upsert& row) {
   constexpr Time kLastDatetime(std::chrono::sys_days(std::chrono::year(9999) / 12 / 31));
   Cell due = nullptr;
   if (it.terms_until() != 0) due = std::min(FromMicros(it.terms_until()), kLastDatetime);
-  if (!it.unsettled().empty()) due = Time();
+  if (!it.unsettled().empty() || !it.to_serve().empty()) due = Time();
   const v1::SkuPolicy& policy = it.policy();
   row.Add({kFormat, policy.safety_stock(), policy.low_stock_threshold(), policy.buyer_limit(),
-           policy.campaign(), it.terms_version(), due, static_cast<int64_t>(it.deleted())});
+           policy.campaign(), it.terms_version(), due, static_cast<int64_t>(it.deleted()),
+           int64_t{policy.min_shelf_days()}, static_cast<int64_t>(IsKit(it))});
 }
 
 void AddChangedSites(const stored::Warehouses& old, const stored::Warehouses& list, Upsert& rows) {
@@ -57,12 +64,14 @@ void AddChangedSites(const stored::Warehouses& old, const stored::Warehouses& li
     const v1::Warehouse& it = site.settings();
     if (number < old.sites_size() && old.sites(number).terms_version() == site.terms_version() &&
         old.sites(number).settings().priority() == it.priority() &&
+        old.sites(number).settings().last_resort() == it.last_resort() &&
         old.sites(number).deleted() == site.deleted()) {
       continue;
     }
     rows.Add({it.warehouse(), int64_t{number}, int64_t{it.kind()}, int64_t{it.priority()},
               it.buffer(), Length(it.max_feed_age()).count(), site.terms_version(),
-              static_cast<int64_t>(it.closed()), static_cast<int64_t>(site.deleted())});
+              static_cast<int64_t>(it.closed()), static_cast<int64_t>(site.deleted()),
+              static_cast<int64_t>(it.last_resort()), it.time_zone()});
   }
 }
 
@@ -72,6 +81,13 @@ void Relabel(Sql& sql, const KeyParts& ids, const stored::Lot& old, const stored
   sql << "UPDATE inventory_batch SET blocked=" << lot.blocked() << ",lot_expiry=NULLIF("
       << lot.expiry() << ",'') WHERE sku=" << ids[0] << " AND lot=" << ids[1] << ";";
   if (sql.size() > kStatementBytes) sql.Run();
+}
+
+void ListComponents(Sql& sql, std::string_view id, const stored::Sku& sku, Upsert& rows) {
+  if (!IsKit(sku) && !sku.deleted()) return;
+  if ((sql << "DELETE FROM kit_component WHERE kit=" << id << ";").size() > kStatementBytes)
+    sql.Run();
+  for (const v1::Component& it : sku.components()) rows.Add({id, it.sku(), it.quantity()});
 }
 
 struct RecordRows {
@@ -107,6 +123,7 @@ void RecordWriter::Send(Sql& sql) {
   std::deque<std::string> packed;
   std::map<KeyKind, RecordRows> tables;
   Upsert sites("warehouse", kSiteColumns);
+  Upsert components("kit_component", kComponentColumns);
   for (const auto& [write, old_bytes] : written_) {
     const Key& key = write->key();
     const KeyKind kind = KindOf(key);
@@ -127,7 +144,12 @@ void RecordWriter::Send(Sql& sql) {
     for (size_t id = 0; id < table.ids.size(); ++id) row.AddCell(ids[id]);
     if (kind == KeyKind::kTransfer)
       AddCopies(static_cast<stored::Transfer&>(record).transfer(), row);
-    if (kind == KeyKind::kSku) AddCopies(static_cast<stored::Sku&>(record), row);
+    if (kind == KeyKind::kSku) {
+      AddCopies(static_cast<stored::Sku&>(record), row);
+      ListComponents(sql, ids[0], static_cast<stored::Sku&>(record), components);
+    }
+    if (kind == KeyKind::kWaitingList)
+      row.AddCell(static_cast<stored::WaitingList&>(record).left_short());
     if (kind == KeyKind::kLot) {
       Relabel(sql, ids, static_cast<stored::Lot&>(old), static_cast<stored::Lot&>(record));
     }
@@ -136,6 +158,7 @@ void RecordWriter::Send(Sql& sql) {
   }
   for (const auto& [kind, rows] : tables) rows.upsert.Send(sql);
   sites.Send(sql);
+  components.Send(sql);
 }
 
 }  // namespace inventoryd

@@ -113,6 +113,9 @@ void ReservationWriter::MakeRows(int64_t next_flow, int64_t writer) {
     for (const v1::Allocation& allocation : it.record->reservation().allocations()) {
       if (!allocation.lot().empty()) lots_.Add({allocation.sku(), allocation.lot(), columns.id});
     }
+    // A kit has no flows by which to find its orders.
+    for (const v1::Kit& kit : it.record->reservation().kits())
+      lots_.Add({kit.sku(), std::string_view(""), columns.id});
   }
   std::ranges::sort(orders);
   for (const auto& [crc, serial] : orders) orders_.Add({crc, serial});

@@ -9,6 +9,7 @@ namespace {
 
 // With fewer new rows than this, a connection gains less than its commit costs.
 constexpr size_t kRowsForAConnection = 4'000;
+constexpr auto kPartColumns = std::to_array<Column>({{"sku", Column::kFixed}, {"writer"}});
 
 }  // namespace
 
@@ -64,7 +65,9 @@ bool TableWriter::ReadSku(std::string_view sku, stored::Sku& record) {
   const Key key = SkuKey(sku);
   const RecordRow& row = rows_.RecordAt(key);
   if (row.damaged) faults_.push_back("the stored row of " + Describe(key) + " is damaged");
-  return row.bytes && ParseWhole(*row.bytes, record);
+  const bool found = row.bytes && ParseWhole(*row.bytes, record);
+  if (found && record.kits() > 0) changed_parts_.emplace(sku);
+  return found;
 }
 
 void TableWriter::Log(const LoggedFlow& flow) {
@@ -125,6 +128,9 @@ void TableWriter::Send(Sql& sql) {
   reservations_.SendRest(sql);
   counters_.Send(sql);
   records_.Send(sql);
+  Upsert parts("changed_part", kPartColumns);
+  for (const std::string& sku : changed_parts_) parts.Add({sku, ends_.writer});
+  parts.Send(sql);
 
   if (!sides.empty()) sql.Run();
   for (SideWriter& side : sides) side.AwaitWritten();

@@ -2,6 +2,8 @@
 // holds the flush lock, stores the new ends, and commits.
 #pragma once
 
+#include <set>
+
 #include "mysql/client/pool.h"
 #include "mysql/flush/counter_writer.h"
 #include "mysql/flush/flow_writer.h"
@@ -68,6 +70,7 @@ class TableWriter : private Books {
   RecordWriter records_;
   ReservationWriter reservations_;
   FlowWriter flows_;
+  std::set<std::string> changed_parts_;  // Of kits.
   int64_t serial_of_run_ = 0;
   std::vector<std::string> faults_;
 };

@@ -55,7 +55,8 @@ class MysqlAuditSnapshot : public AuditSnapshot {
                      [&](const Key& key) -> CounterRows& { return counters[key]; });
     }
     std::map<Key, RecordRow> records;
-    for (const KeyKind kind : {KeyKind::kSku, KeyKind::kLot, KeyKind::kShelfPage}) {
+    for (const KeyKind kind :
+         {KeyKind::kSku, KeyKind::kLot, KeyKind::kShelfPage, KeyKind::kWaitingList}) {
       SelectRecords(sql_, kind, where, [&](const Key& key) -> RecordRow& { return records[key]; });
     }
     SkuBooks books;
@@ -89,11 +90,16 @@ class MysqlAuditSnapshot : public AuditSnapshot {
       };
       sql_.Run();
     }
+    const auto reader_of = [&](KeyKind kind) {
+      return [&read, kind](Row& row) {
+        const Key key = ReadKey(kind, row);
+        read(key, WithoutChecksum(row.Text()));
+      };
+    };
     sql_ << "SELECT transfer_id, record FROM transfer WHERE state IN ('allocating', 'in_transit')"
-         << [&](Row& row) {
-              const Key key = ReadKey(KeyKind::kTransfer, row);
-              read(key, WithoutChecksum(row.Text()));
-            };
+         << reader_of(KeyKind::kTransfer);
+    sql_ << "SELECT sku, warehouse, page, record FROM waiting_list WHERE left_short>0"
+         << reader_of(KeyKind::kWaitingList);
     sql_.Run();
   }
 

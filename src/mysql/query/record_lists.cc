@@ -1,6 +1,8 @@
 // Reservations and transfers.
-#include <map>
+#include <absl/strings/str_split.h>
 
+#include "domain/orders/reservation_edit.h"
+#include "domain/orders/waiting_list.h"
 #include "mysql/query/flow_search.h"
 #include "mysql/query/lists.h"
 #include "mysql/query/page_fill.h"
@@ -17,7 +19,7 @@ constexpr int kOpenBlocksAtOnce = 16;
 
 bool Matches(const v1::ListReservationsRequest& filter, const v1::Reservation& reservation) {
   const auto has = [&](const v1::Allocation& it) {
-    return it.sku() == filter.sku() &&
+    return (it.sku() == filter.sku() || it.kit() == filter.sku()) &&
            (filter.lot().empty() ||
             (it.lot() == filter.lot() && it.frozen() + it.sold() > it.cancelled()));
   };
@@ -58,11 +60,17 @@ class ReservationList {
         last_serial_(RunForNumber(sql << "SELECT last_serial FROM flush_state")) {}
 
   std::string Run() {
+    // The table of lots has a kit's orders too.
+    const bool by_lot =
+        !filter_.lot().empty() ||
+        (!filter_.sku().empty() &&
+         RunForNumber(sql_ << "SELECT is_kit FROM sku WHERE sku=" << filter_.sku()) != 0);
     for (int round = 0; round < kMaxSiftRounds; ++round, limit_ = kSiftedAtOnce) {
-      const bool goes_on = !filter_.order_id().empty() ? ByOrder()
-                           : !filter_.lot().empty()    ? ByLot()
-                           : !filter_.sku().empty()    ? BySku()
-                                                       : BySerial();
+      const bool goes_on = filter_.waiting() || filter_.left_short() ? ByWaitingList()
+                           : !filter_.order_id().empty()             ? ByOrder()
+                           : by_lot                                  ? ByLot()
+                           : !filter_.sku().empty()                  ? BySku()
+                                                                     : BySerial();
       if (fill_.full() || !goes_on) return fill_.Finish();
     }
     fill_.Finish();
@@ -118,6 +126,82 @@ class ReservationList {
     return OfferRows("reservation_lot.reservation_id", /*id_is_cursor=*/true);
   }
 
+  // A few at a time, since one reservation can be large. It stops once the page is full.
+  void EachReservation(std::span<const std::string> ids,
+                       absl::FunctionRef<void(size_t index, const v1::Reservation&)> visit) {
+    constexpr size_t kReadAtOnce = 100;
+    for (size_t first = 0; first < ids.size() && !fill_.full(); first += kReadAtOnce) {
+      const auto some = ids.subspan(first, std::min(kReadAtOnce, ids.size() - first));
+      TextMap<v1::Reservation> found;
+      Among(SelectReservations(sql_) << " FORCE INDEX (by_id) WHERE reservation_id", some)
+          << [&](Row& row) {
+               stored::Reservation record = ReadListed(row);
+               found[record.reservation().reservation_id()].Swap(record.mutable_reservation());
+             };
+      sql_.Run();
+      for (size_t index = first; const std::string& id : some) visit(index++, found[id]);
+    }
+  }
+
+  // Those at the end of a list are the ones left short. The cursor is the last place, the items
+  // from there on, and the warehouse.
+  bool ByWaitingList() {
+    const std::vector<std::string> cursor = absl::StrSplit(fill_.cursor(), absl::MaxSplits(' ', 2));
+    const bool goes_on = cursor.size() == 3 && NumberIn(cursor[0]) > 0;
+    std::string warehouse = cursor.size() == 3 ? cursor[2] : "";
+    std::optional<stored::WaitingList> list;
+    sql_ << "SELECT warehouse, record FROM waiting_list WHERE sku=" << filter_.sku()
+         << " AND page=''" << (filter_.left_short() ? " AND left_short>0" : "") << " AND warehouse"
+         << (goes_on ? ">=" : ">") << warehouse << " ORDER BY warehouse LIMIT 1" << [&](Row& row) {
+              warehouse = row.Text();
+              list = ParseListed<stored::WaitingList>(WaitingListKey(filter_.sku(), warehouse),
+                                                      WithoutChecksum(row.Text()));
+            };
+    sql_.Run();
+    if (!list) return false;
+    const bool resumes = goes_on && warehouse == cursor[2];
+    const int64_t end = std::min(resumes ? NumberIn(cursor[0]) : list->end(), list->end());
+    const int64_t first = std::min(std::max(list->first(), end - limit_), end);
+    int64_t items = resumes ? NumberIn(cursor[1]) : 0;
+    const int64_t most = filter_.left_short() ? list->left_short() : list->items();
+    const auto cursor_at = [&](int64_t place) {
+      return fmt::format("{} {} {}", place, items, warehouse);
+    };
+
+    TextSet seen;
+    EachReservation(WaitingIds(warehouse, first, end),
+                    [&](size_t index, const v1::Reservation& it) {
+                      if (items >= most || !seen.insert(it.reservation_id()).second) return;
+                      const int64_t before = items;
+                      for (const v1::Allocation& own : it.allocations())
+                        items += WaitsAt(own, filter_.sku(), warehouse) ? own.waiting() : 0;
+                      if (items > before)
+                        Offer(cursor_at(end - 1 - static_cast<int64_t>(index)), it);
+                    });
+    fill_.Skip(cursor_at(items < most && first > list->first() ? first : 0));
+    return true;
+  }
+
+  // The newest first.
+  std::vector<std::string> WaitingIds(const std::string& warehouse, int64_t first, int64_t end) {
+    std::vector<Key> keys;
+    for (int64_t place = first; place < end; ++place)
+      keys.push_back(WaitingPageKey(filter_.sku(), warehouse, place));
+    KnownRows pages;
+    pages.Select(sql_, keys);
+    sql_.Run();
+    std::vector<std::string> ids;
+    stored::WaitingList page;
+    for (int64_t place = end - 1; place >= first; --place) {
+      const auto index = static_cast<int>(place % kIdsInPage);
+      const Key& key = keys[place - first];
+      if (ids.empty() || index == kIdsInPage - 1)
+        page = ParseListed<stored::WaitingList>(key, pages.RecordAt(key).bytes);
+      ids.push_back(index < page.reservation_ids_size() ? page.reservation_ids(index) : "");
+    }
+    return ids;
+  }
+
   // A reservation has one run of "freeze" flows for each of its SKUs.
   bool BySku() {
     FlowLog log(sql_);
@@ -132,19 +216,8 @@ class ReservationList {
       flow_ids.push_back(flow.flow_id());
       ids.push_back(flow.reference());
     });
-    // A few at a time, since one reservation can be large.
-    constexpr size_t kReadAtOnce = 100;
-    for (size_t first = 0; first < ids.size() && !fill_.full(); first += kReadAtOnce) {
-      const auto some = std::span(ids).subspan(first, std::min(kReadAtOnce, ids.size() - first));
-      TextMap<v1::Reservation> found;
-      Among(SelectReservations(sql_) << " FORCE INDEX (by_id) WHERE reservation_id", some)
-          << [&](Row& row) {
-               stored::Reservation record = ReadListed(row);
-               found[record.reservation().reservation_id()].Swap(record.mutable_reservation());
-             };
-      sql_.Run();
-      for (size_t index = first; const std::string& id : some) Offer(flow_ids[index++], found[id]);
-    }
+    EachReservation(ids,
+                    [&](size_t index, const v1::Reservation& it) { Offer(flow_ids[index], it); });
     fill_.Skip(std::to_string(range.cursor()));
     return !range.empty();
   }

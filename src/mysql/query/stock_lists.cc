@@ -11,6 +11,10 @@ namespace {
 
 // About what fills a page.
 constexpr int64_t kLevelsAtOnce = 10'000;
+constexpr int64_t kLevelsOfAKit = 2'000;  // A guess at those of its parts.
+// A search for lots by date doubles its window of levels from the first to the second.
+constexpr int64_t kFirstSearchedLevels = 2'000;
+constexpr int64_t kMostSearchedLevels = 256'000;
 
 struct ListedSku {
   std::string id;
@@ -20,9 +24,10 @@ struct ListedSku {
 std::vector<ListedSku> SelectSkuIds(Sql& sql, const v1::ListStockRequest& filter,
                                     const Page& page) {
   if (filter.warehouse().empty() && filter.totals_only()) {
-    sql << "SELECT sku, 1 FROM sku WHERE NOT deleted AND ";
+    sql << "SELECT sku, IF(is_kit, " << kLevelsOfAKit << ", 1) FROM sku WHERE NOT deleted AND ";
   } else if (filter.warehouse().empty()) {
-    sql << "SELECT sku, (SELECT SUM(listed) FROM sku_total t WHERE t.sku=s.sku) FROM sku s WHERE "
+    sql << "SELECT sku, IF(is_kit, " << kLevelsOfAKit
+        << ", (SELECT SUM(listed) FROM sku_total t WHERE t.sku=s.sku)) FROM sku s WHERE "
            "NOT deleted AND ";
   } else {
     sql << "SELECT sku, 20 FROM shelf FORCE INDEX (by_warehouse) WHERE warehouse="
@@ -44,12 +49,72 @@ std::vector<ListedSku> SelectSkuIds(Sql& sql, const v1::ListStockRequest& filter
   return skus;
 }
 
+// `passed` is set if the search ended at its bound, to the last SKU that it has passed.
+std::vector<ListedSku> SelectExpiring(Sql& sql, const v1::ListStockRequest& filter,
+                                      const Page& page, std::string& passed) {
+  const std::string& prefix = filter.sku_prefix();
+  std::vector<ListedSku> skus;
+  passed = page.after;
+  for (int64_t window = kFirstSearchedLevels; window <= kMostSearchedLevels; window *= 2) {
+    const auto from = [&, after = std::exchange(passed, {})]() -> Sql& {
+      return sql << " FROM inventory_batch FORCE INDEX (PRIMARY) WHERE sku>" << after
+                 << " AND sku>=" << prefix;
+    };
+    sql << "SELECT sku";
+    (from() << " ORDER BY sku LIMIT " << window << ",1" << [&](Row& row) {
+      passed = row.Text();
+    }).Run();
+    sql << "SELECT sku, COUNT(*)";
+    from() << " AND lot_expiry<" << filter.expires_before() << " AND (FALSE";
+    for (const Quantity& it : kQuantities) {
+      if (it.slot != kSold) sql << " OR " << it.name << "<>0";
+    }
+    sql << " OR moved<>0)";
+    if (!passed.empty()) sql << " AND sku<=" << passed;
+    if (!filter.warehouse().empty()) sql << " AND warehouse=" << filter.warehouse();
+    sql << " GROUP BY sku ORDER BY sku LIMIT " << page.size + 1 << [&](Row& row) {
+      const std::string_view id = row.Text();
+      // Its other levels are read as well.
+      if (id.starts_with(prefix))
+        skus.push_back({std::string(id), std::max<int64_t>(row.Int(), kLevelsAtOnce / 10)});
+    };
+    sql.Run();
+    if (!passed.starts_with(prefix)) passed.clear();
+    if (std::ssize(skus) > page.size) passed = skus.back().id;
+    if (passed.empty() || std::ssize(skus) > page.size) break;
+  }
+  return skus;
+}
+
+// Returns whether any is left.
+bool KeepExpiring(const v1::ListStockRequest& filter, v1::Stock& stock) {
+  Amounts sums{};
+  int64_t sellable = 0;
+  Repeated<v1::Level> kept;
+  for (const v1::Level& level : stock.levels()) {
+    const v1::Quantities& has = level.quantities();
+    const int64_t on_hand =
+        has.available() - has.shortfall() + has.frozen() + has.unshipped() + has.set_aside();
+    if (level.lot_expiry().empty() || level.lot_expiry() >= filter.expires_before() ||
+        on_hand + has.incoming() == 0)
+      continue;
+    for (size_t index = 0; const Quantity& it : kQuantities) sums[index++] += (has.*it.get)();
+    sellable += has.sellable();
+    *kept.Add() = level;
+  }
+  Show(sums, *stock.mutable_total());
+  stock.mutable_total()->set_sellable(sellable);
+  stock.clear_levels();
+  if (!filter.totals_only()) *stock.mutable_levels() = kept;
+  return !kept.empty();
+}
+
 // The rule of GetStock, on one snapshot.
-v1::GetStockResponse& ReadStock(Sql& sql, const v1::GetStockRequest& request, Time now,
-                                Arena& arena) {
+v1::GetStockResponse& ReadStock(Sql& sql, const v1::GetStockRequest& request, bool are_adjacent,
+                                Time now, Arena& arena) {
   KnownRows rows;
   sql << kBeginSnapshot;
-  if (request.warehouses().empty() && !request.totals_only())
+  if (are_adjacent && request.warehouses().empty() && !request.totals_only())
     rows.SelectSkus(sql, request.skus(0), *request.skus().rbegin());
   sql.Run();
   View view;
@@ -76,12 +141,15 @@ v1::GetStockResponse& ReadStock(Sql& sql, const v1::GetStockRequest& request, Ti
 
 std::string ListStock(Sql& sql, OldSkus& old_skus, const v1::ListStockRequest& filter,
                       const Page& page, v1::ListStockResponse& response) {
-  const std::vector<ListedSku> skus = SelectSkuIds(sql, filter, page);
+  const bool by_date = !filter.expires_before().empty();
+  std::string passed;
+  const std::vector<ListedSku> skus =
+      by_date ? SelectExpiring(sql, filter, page, passed) : SelectSkuIds(sql, filter, page);
   PageFill fill(page, *response.mutable_stocks());
   for (auto next = skus.begin(); next != skus.end() && !fill.full();) {
     v1::GetStockRequest request;
     if (!filter.warehouse().empty()) request.add_warehouses(filter.warehouse());
-    request.set_totals_only(filter.totals_only());
+    request.set_totals_only(filter.totals_only() && !by_date);
     std::vector<Key> keys;
     for (int64_t levels = 0;
          next != skus.end() && (levels == 0 || levels + next->levels <= kLevelsAtOnce); ++next) {
@@ -91,11 +159,13 @@ std::string ListStock(Sql& sql, OldSkus& old_skus, const v1::ListStockRequest& f
     }
     old_skus.Convert(keys);
     Arena arena;
-    for (const v1::Stock& stock : ReadStock(sql, request, page.now, arena).stocks()) {
+    for (v1::Stock& stock : *ReadStock(sql, request, !by_date, page.now, arena).mutable_stocks()) {
+      if (by_date && !KeepExpiring(filter, stock)) continue;
       if (v1::Stock* listed = fill.Next(stock.sku())) *listed = stock;
     }
   }
-  return fill.Finish();
+  const std::string cursor = fill.Finish();
+  return cursor.empty() ? passed : cursor;
 }
 
 std::string ListWarehouses(Sql& sql, const Page& page, v1::ListWarehousesResponse& response) {

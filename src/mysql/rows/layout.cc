@@ -48,6 +48,7 @@ std::vector<KeyedTable> MakeLayout() {
       {KeyKind::kSku, "sku", {"sku"}},
       {KeyKind::kLot, "lot", {"sku", "lot"}},
       {KeyKind::kShelfPage, "shelf_page", {"sku", "warehouse", "page"}},
+      {KeyKind::kWaitingList, "waiting_list", {"sku", "warehouse", "page"}},
       {KeyKind::kWarehouses, "warehouse", {}},  // A row for each site.
   };
 }
@@ -184,6 +185,8 @@ void ReadWarehouse(Row& row, v1::Warehouse& warehouse) {
     SetLength(warehouse.mutable_max_feed_age(), age);
   }
   warehouse.set_closed(row.Int() != 0);
+  warehouse.set_last_resort(row.Int() != 0);
+  *warehouse.mutable_time_zone() = row.Text();
 }
 
 int64_t Crc32(std::string_view text) {

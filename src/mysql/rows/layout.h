@@ -63,7 +63,7 @@ void SelectRecords(Sql& sql, KeyKind kind, Where where, std::function<RecordRow&
 
 // "warehouse, kind, ..." and its reader.
 inline constexpr const char* kWarehouseColumns =
-    "warehouse, kind + 0, priority, buffer, max_feed_age_micros, closed";
+    "warehouse, kind + 0, priority, buffer, max_feed_age_micros, closed, last_resort, time_zone";
 void ReadWarehouse(Row& row, v1::Warehouse& warehouse);
 
 // The query behind the view `inventory`.

@@ -27,7 +27,11 @@ std::string PackReservation(stored::Reservation& record) {
   v1::Reservation* whole = record.unsafe_arena_release_reservation();
   v1::Reservation* rest = New<v1::Reservation>(record.GetArena());
   rest->set_version(whole->version());
-  rest->mutable_allocations()->Swap(whole->mutable_allocations());
+  const auto swap_lists = [&] {
+    rest->mutable_allocations()->Swap(whole->mutable_allocations());
+    rest->mutable_kits()->Swap(whole->mutable_kits());
+  };
+  swap_lists();
   record.unsafe_arena_set_allocated_reservation(rest);
   const int64_t serial = record.serial();
   record.clear_serial();
@@ -38,7 +42,7 @@ std::string PackReservation(stored::Reservation& record) {
   record.AppendToString(&bytes);
   AppendRaw(bytes, ChecksumOf(bytes, columns));
 
-  whole->mutable_allocations()->Swap(rest->mutable_allocations());
+  swap_lists();
   record.unsafe_arena_set_allocated_reservation(whole);
   record.set_serial(serial);
   record.set_create_time(Micros(columns.create_time));
