@@ -11,9 +11,10 @@ inventoryd_target(bench_generator)
 target_link_libraries(bench_generator PUBLIC test_support absl::str_format PRIVATE PkgConfig::nghttp2)
 
 add_library(bench_workloads STATIC
-  bench.cc chain_workloads.cc growth_workloads.cc latency_workloads.cc list_workloads.cc meter.cc
-  midnight_workload.cc order_file.cc plot.cc rate_workloads.cc read_workloads.cc replay_workloads.cc
-  report.cc rig.cc rpc_timer.cc rpc_workloads.cc size_workloads.cc yardsticks.cc)
+  bench.cc chain_workloads.cc goods_workloads.cc growth_workloads.cc latency_workloads.cc
+  list_workloads.cc meter.cc midnight_workload.cc order_file.cc plot.cc rate_workloads.cc
+  read_workloads.cc replay_workloads.cc report.cc rig.cc rpc_timer.cc rpc_workloads.cc
+  size_workloads.cc yardsticks.cc)
 inventoryd_target(bench_workloads)
 target_compile_options(bench_workloads PRIVATE -O1)
 target_compile_definitions(bench_workloads PRIVATE

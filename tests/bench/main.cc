@@ -39,6 +39,8 @@ const std::vector<Workload>& Workloads() {
       {"greedy", "retail", RunGreedyReader, "a till beside a client that reads too much"},
       {"flood", "retail", RunFlood, "product pages during a flood of batches"},
       {"midnight", "retail", RunMidnight, "100,000 lots expire while orders go on"},
+      {"kits", "retail", RunKits, "a kit of three parts against an order of three lines"},
+      {"pre-orders", "retail", RunPreOrders, "100,000 orders wait for one delivery"},
       {"disk", "retail", RunDisk, "the size of 1,000,000 orders"},
       {"upgrade", "retail", RunUpgrade, "from the daemon of --against, while it serves"},
       {"upgrade-backlog", "retail", RunUpgradeWithBacklog, "the same, with its journal full"},

@@ -110,9 +110,19 @@ Orders::Form Orders::MakeForm(bool confirm) const {
   } else {
     api::FreezeRequest& freeze = *operation.mutable_freeze();
     freeze.set_reservation_id(id);
-    api::Line& line = *freeze.add_lines();
-    line.set_sku(sku);
-    line.set_quantity(1);
+    freeze.set_allow_incoming(options_.allow_incoming);
+    const auto add_line = [&](const std::string& of_sku) {
+      api::Line& line = *freeze.add_lines();
+      line.set_sku(of_sku);
+      line.set_quantity(1);
+    };
+    if (!options_.takes_one_of_each) {
+      add_line(sku);
+    } else if (!options_.kit.empty()) {
+      add_line(options_.kit);
+    } else {
+      for (const Account& account : accounts_) add_line(account.sku);
+    }
     if (options_.ttl.count() != 0) {
       *freeze.mutable_ttl() =
           google::protobuf::util::TimeUtil::MillisecondsToDuration(options_.ttl.count());
@@ -141,7 +151,8 @@ void Orders::Fill(Call& call, bool confirm, int64_t first, int64_t count) {
   char* operation = call.SetRequest(std::string_view(form.bytes).substr(0, form.stride * count));
   for (int64_t order = first; order < first + count; ++order, operation += form.stride) {
     WriteId(seed_ + order, operation + form.id_offset);
-    if (!confirm) std::ranges::copy(AccountOf(order).sku, operation + form.sku_offset);
+    if (form.sku_offset != std::string::npos)
+      std::ranges::copy(AccountOf(order).sku, operation + form.sku_offset);
   }
 }
 
@@ -160,11 +171,10 @@ bool Orders::Next(Call& call) {
 }
 
 void Orders::Book(const Call& call, int64_t index, bool accepted) const {
-  Account& account = AccountOf(FirstOrder(call) + index);
-  if (accepted) {
-    account.amounts.Add(Confirms(call) ? kConfirmed : kFrozen, 1);
-  } else {
-    account.sold_out = true;
+  for (Account& account :
+       options_.takes_one_of_each ? accounts_ : Accounts(&AccountOf(FirstOrder(call) + index), 1)) {
+    if (accepted) account.amounts.Add(Confirms(call) ? kConfirmed : kFrozen, 1);
+    account.sold_out |= !accepted;
   }
 }
 

@@ -29,6 +29,9 @@ struct OrderOptions {
   Popularity popularity = Popularity::kInTurn;
   bool then_confirm = false;         // a Confirm follows each answered Freeze
   std::chrono::milliseconds ttl{0};  // 0: the default
+  bool allow_incoming = false;
+  bool takes_one_of_each = false;  // of the SKUs: with a line for each, or else as this kit
+  std::string kit;
 };
 
 // Ids are 16 random hexadecimal digits. The SKUs must be of equal length.
@@ -46,7 +49,7 @@ class Orders : public Traffic {
     std::string bytes;
     size_t stride;
     size_t id_offset;
-    size_t sku_offset;  // npos in a Confirm
+    size_t sku_offset;  // npos if there is none to fill in
   };
 
   Form MakeForm(bool confirm) const;

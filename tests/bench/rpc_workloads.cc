@@ -58,6 +58,7 @@ std::vector<Recipe> Recipes() {
       {transfer, {"GetTransfer", "transfer_id: '$id'"}},
       {{"UpdateWarehouse", "request_id: '$id' warehouse { warehouse: 'away' priority: $units }"}},
       {{"UpdateSkuPolicy", "request_id: '$id' policy { sku: '$sku' low_stock_threshold: $units }"}},
+      {{"UpdateKit", "request_id: '$id' sku: 'kit' components { sku: '$sku' quantity: $units }"}},
       {{"GetSkuPolicy", "sku: '$sku'"}},
       {{"BlockLot", "request_id: '$id' sku: '$sku' lot: 'lot0'"},
        {"BlockLot", "request_id: '$id-undo' sku: '$sku' lot: 'lot0' unblock: true"}},

@@ -35,6 +35,10 @@ void RunDisk(Bench& bench);
 void RunUpgrade(Bench& bench);
 void RunUpgradeWithBacklog(Bench& bench);
 
+// goods_workloads.cc
+void RunKits(Bench& bench);
+void RunPreOrders(Bench& bench);
+
 // midnight_workload.cc
 void RunMidnight(Bench& bench);
 

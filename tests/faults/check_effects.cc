@@ -46,9 +46,24 @@ bool IsExcess(const Effect& effect, const Ledger& ledger) {
   return from_source ? !surely_counted : maybe_counted;
 }
 
+bool MovesWholeKits(const Effect& effect) {
+  const Request& request = *effect.request;
+  std::map<std::string, Stock> by_warehouse;
+  for (const auto& [level, delta] : effect.moved)
+    Add(by_warehouse[level.warehouse], {level.sku}, delta);
+  return std::ranges::all_of(by_warehouse, [&](auto& entry) {
+    const Line& first = request.lines.at(0);
+    return std::ranges::all_of(request.lines, [&](const Line& part) {
+      return entry.second[{part.level.sku}] * first.quantity ==
+             entry.second[{first.level.sku}] * part.quantity;
+    });
+  });
+}
+
 // A line that names its warehouse or lot must be served from there.
 bool ChangesItsPlaces(const Effect& effect, const Ledger& ledger) {
   const Request& request = *effect.request;
+  if (request.kits > 0 && !MovesWholeKits(effect)) return false;
   switch (request.kind) {
     case Kind::kReallocate:
       return IsReallocation(effect);

@@ -28,7 +28,8 @@ void CheckOrder(const std::vector<Effect>& effects, bool ordered, Verdict& verdi
 bool MayLeaveShortfall(const Effect& effect) {
   if (effect.request == nullptr) return false;
   const Kind kind = effect.request->kind;
-  return kind == Kind::kCount || kind == Kind::kSetAside || kind == Kind::kExcess;
+  return kind == Kind::kCount || kind == Kind::kSetAside || kind == Kind::kExcess ||
+         kind == Kind::kCancelPurchase;
 }
 
 // Judged twice: in the order of the log, and by the callers' clock.
@@ -111,7 +112,10 @@ void CheckStock(const History& history, const Ledger& ledger, Verdict& verdict) 
   CheckNoOversell(ledger.effects, timeline, verdict);
   std::map<WriteKey, Time> complete;
   for (const Effect& effect : ledger.effects) {
-    if (effect.request != nullptr) complete[KeyOf(*effect.request)] = effect.latest;
+    if (effect.request == nullptr) continue;
+    complete[KeyOf(*effect.request)] = effect.latest;
+    if (!TookWhatItCould(effect, timeline))
+      verdict.Broke(Promise::kTrueAnswers, "took other than as many as there were: ", effect);
   }
 
   for (const Call& call : history.calls) {

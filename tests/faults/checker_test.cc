@@ -166,8 +166,8 @@ TEST_P(CheckerTest, AcceptsThatOnlyAShipWithLinesFindsGoods) {
   SellAndLose();
   Refused(6, 7, {Kind::kShip, "a"}, "INSUFFICIENT_STOCK");
   Done(8, 9, {Kind::kShip, "a", {{{"tea"}, 4}}, "left"}, {.sold = 4});
-  Log(9, "ship", "a", {.unshipped = -4});
   Log(9, "found", "a", {.free = 2});
+  Log(9, "ship", "a", {.unshipped = -4});
   ExpectAccepted();
 }
 
@@ -183,6 +183,33 @@ TEST_P(CheckerTest, RejectsAShipOfEverythingThatTheShelfLacks) {
 TEST_P(CheckerTest, RejectsARefusedShipOfGoodsThatAreThere) {
   Sell(2, 3, "a", 5);
   Refused(4, 5, {Kind::kShip, "a"}, "INSUFFICIENT_STOCK");
+  ExpectBroken(Promise::kTrueAnswers);
+}
+
+TEST_P(CheckerTest, RejectsAPartialFillThatLeavesSome) {
+  Done(2, 3, {Kind::kFreeze, "a", {{{"tea"}, 9, 1}}}, {.frozen = 4});
+  Log(3, "freeze", "a", {.free = -4, .frozen = 4});
+  ExpectBroken(Promise::kTrueAnswers);
+}
+
+TEST_P(CheckerTest, AcceptsAPartialFillThatLeavesNone) {
+  Done(2, 3, {Kind::kFreeze, "a", {{{"tea"}, 9, 1}}}, {.frozen = 5});
+  Log(3, "freeze", "a", {.free = -5, .frozen = 5});
+  ExpectAccepted();
+}
+
+TEST_P(CheckerTest, RejectsARefusalOfKitsThatCanBeBuilt) {
+  const auto refuse = [&](int64_t kits) {
+    Refused(2, 3,
+            {.kind = Kind::kFreeze,
+             .reference = Text(kits),
+             .lines = {{{"tea"}, 2 * kits}},
+             .kits = kits},
+            "INSUFFICIENT_STOCK");
+  };
+  refuse(3);
+  ExpectAccepted();
+  refuse(2);
   ExpectBroken(Promise::kTrueAnswers);
 }
 

@@ -48,6 +48,10 @@ std::vector<Movement> MovementsOf(Kind kind) {
       return {{"put_back", {.free = 1, .set_aside = -1}}};
     case Kind::kReceive:
       return {{"receive", {.free = 1}}};
+    case Kind::kPurchase:
+      return {{"purchase", {.free = 1}}};
+    case Kind::kCancelPurchase:
+      return {{"transfer_cancel", {.free = -1}}};
     case Kind::kCount:
       return {{"count", {.free = 1}}};
     case Kind::kApprove:
@@ -78,6 +82,8 @@ std::string MarkOf(Kind kind) {
       return "transfer_create";
     case Kind::kComplete:
       return "transfer_complete";
+    case Kind::kDefineKit:
+      return "kit";
     case Kind::kUpdateLot:
       return "lot";
     case Kind::kCloseWarehouse:
@@ -91,18 +97,18 @@ std::string MarkOf(Kind kind) {
 }
 
 bool IsMark(const Flow& flow) {
-  static const std::set<std::string> kMarks = {"transfer_create", "transfer_complete", "lot",
-                                               "warehouse", "delete"};
+  static const std::set<std::string> kMarks = {
+      "transfer_create", "transfer_complete", "lot", "warehouse", "delete", "kit"};
   return kMarks.contains(flow.kind);
 }
 
-bool MayBeCorrection(const Flow& flow) {
-  return flow.kind == "write_off" || flow.kind == "put_back" || flow.kind == "found";
-}
+// What is found or put back comes before the flow that needs it, unless a return only just brought
+// it.
+bool PrecedesItsCause(const Flow& flow) { return flow.kind == "put_back" || flow.kind == "found"; }
 
 // Whether the request says how much it moves. The others move whatever they find.
 bool HasFixedSize(const Request& request) {
-  return !request.lines.empty() && request.kind != Kind::kCount;
+  return !request.lines.empty() && request.kind != Kind::kCount && !request.lines[0].least;
 }
 
 void Record(std::map<WriteKey, Write>& writes, const Call& call) {
@@ -140,9 +146,13 @@ class Matcher {
     for (size_t i = 0; i < flows_.size(); ++i) {
       const Flow& flow = flows_[i];
       if (flow.delta == Quantities{} && !IsMark(flow)) continue;
-      const auto cause = last_moves.find({flow.reference, flow.level});
-      if (MayBeCorrection(flow) && cause != last_moves.end()) {
-        corrections_[cause->second].push_back(i);
+      const auto earlier = last_moves.find({flow.reference, flow.level});
+      const std::optional<size_t> later = PrecedesItsCause(flow) ? LaterCause(i) : std::nullopt;
+      if (later) {
+        corrections_[*later].push_back(i);
+      } else if ((PrecedesItsCause(flow) || flow.kind == "write_off") &&
+                 earlier != last_moves.end()) {
+        corrections_[earlier->second].push_back(i);
       } else {
         unmatched_[{flow.reference, flow.kind}].push_back(i);
         last_moves[{flow.reference, flow.level}] = i;
@@ -171,7 +181,7 @@ class Matcher {
       const bool happened = write.acknowledged != kNever || !effect.delta.empty();
       // A Reallocate's flows add up to nothing, and CheckEffects judges their size.
       const bool in_full = wanted.empty() ? !effect.moved.empty() : moved == wanted;
-      if (HasFixedSize(request) && happened && !in_full) {
+      if (!request.lines.empty() && request.kind != Kind::kCount && happened && !in_full) {
         verdict_.Broke(Promise::kNoLostWrite, request, " should have ", movement.flow_kind,
                        " flows of ", wanted, " and has ", moved);
       }
@@ -197,6 +207,15 @@ class Matcher {
   }
 
  private:
+  std::optional<size_t> LaterCause(size_t correction) const {
+    const Flow& own = flows_[correction];
+    for (size_t i = correction + 1; i < flows_.size() && flows_[i].reference == own.reference;
+         ++i) {
+      if (flows_[i].level == own.level && !PrecedesItsCause(flows_[i])) return i;
+    }
+    return std::nullopt;
+  }
+
   void MatchMark(const Write& write, const std::string& mark, Effect& effect) {
     std::deque<size_t>& positions = unmatched_[{effect.reference, mark}];
     if (!positions.empty()) {
@@ -216,7 +235,7 @@ class Matcher {
     if (!effect.delta.empty()) effects_.push_back(std::move(effect));
   }
 
-  // Moves a flow, and the corrections that follow it on its level, into `effect`.
+  // Moves a flow, and the corrections that it caused on its level, into `effect`.
   const Flow& TakeFirst(std::deque<size_t>& positions, Effect& effect) {
     const size_t position = positions.front();
     positions.pop_front();
@@ -262,7 +281,7 @@ class Matcher {
   const std::vector<Flow>& flows_;
   Verdict& verdict_;
   std::map<std::pair<std::string, std::string>, std::deque<size_t>> unmatched_;  // reference, kind
-  std::map<size_t, std::vector<size_t>> corrections_;  // by the flow that they follow
+  std::map<size_t, std::vector<size_t>> corrections_;                            // by their cause
   std::map<std::string, Time> seen_;
   std::vector<Effect> effects_;
 };

@@ -24,6 +24,10 @@ void SetLevel(const Level& level, Message& message) {
 
 template <typename Message>
 void AddLines(const Request& request, Message& message) {
+  if (request.kits > 0) {
+    SetLevel({kKitSku, request.lines.at(0).level.warehouse}, *message.add_lines());
+    return message.mutable_lines(0)->set_quantity(request.kits);
+  }
   for (const Line& line : request.lines) {
     auto& added = *message.add_lines();
     SetLevel(line.level, added);
@@ -44,6 +48,9 @@ api::FreezeRequest ToFreeze(const Request& request) {
   message.mutable_ttl()->set_seconds(request.ttl.count());
   message.set_confirm(request.kind == Kind::kSell);
   AddLines(request, message);
+  const auto& [level, quantity, least] = request.lines.at(0);
+  message.set_allow_incoming(level.sku == kPreOrderedSku);
+  if (least) message.mutable_lines(0)->set_min_quantity(*least);
   return message;
 }
 
@@ -118,6 +125,8 @@ Step ToTransferStep(const Request& request) {
       {Kind::kWriteOff, Step::STEP_WRITE_OFF},
       {Kind::kReturnToSource, Step::STEP_RETURN_TO_SOURCE},
       {Kind::kCancelTransfer, Step::STEP_CANCEL},
+      {Kind::kPurchaseArrives, Step::STEP_RECEIVE},
+      {Kind::kCancelPurchase, Step::STEP_CANCEL},
       {Kind::kComplete, Step::STEP_COMPLETE}};
   Step message;
   message.set_transfer_id(request.reference);
@@ -131,13 +140,11 @@ Step ToTransferStep(const Request& request) {
   return message;
 }
 
-Quantities QuantitiesOf(const api::Quantities& quantities) {
-  return {quantities.available() - quantities.shortfall(),
-          quantities.frozen(),
-          quantities.sold(),
-          quantities.incoming(),
-          quantities.unshipped(),
-          quantities.set_aside()};
+Quantities QuantitiesOf(const std::string& sku, const api::Quantities& it) {
+  return AsInHistory(sku,
+                     {it.available() - it.shortfall(), it.frozen(), it.sold(), it.incoming(),
+                      it.unshipped(), it.set_aside()},
+                     it.waiting());
 }
 
 Flow FlowOf(const api::Flow& flow) {
@@ -145,8 +152,8 @@ Flow FlowOf(const api::Flow& flow) {
           flow.kind(),
           flow.reference(),
           Level{flow.sku(), flow.warehouse(), flow.lot()},
-          QuantitiesOf(flow.delta()),
-          QuantitiesOf(flow.after())};
+          QuantitiesOf(flow.sku(), flow.delta()),
+          QuantitiesOf(flow.sku(), flow.after())};
 }
 
 Stock HeldBy(const api::Reservation& reservation) {
@@ -192,7 +199,7 @@ void ReadResponse(const Response& response, Call& call) {
     for (const api::Stock& stock : response.stocks()) {
       for (const api::Level& level : stock.levels()) {
         Add(call.stock, {stock.sku(), level.warehouse(), level.lot()},
-            QuantitiesOf(level.quantities()));
+            QuantitiesOf(stock.sku(), level.quantities()));
       }
     }
   }
@@ -261,10 +268,23 @@ void SendUnary(const Client& client, Call& call) {
       AddLines(request, message);
       return send(message);
     }
+    case Kind::kDefineKit: {
+      api::UpdateKitRequest message;
+      message.set_request_id(request.reference);
+      message.set_sku(kKitSku);
+      for (const Line& line : request.lines) {
+        api::Component& part = *message.add_components();
+        part.set_sku(line.level.sku);
+        part.set_quantity(line.quantity);
+      }
+      return send(message);
+    }
+    case Kind::kPurchase:
     case Kind::kCreateTransfer: {
       api::CreateTransferRequest message;
       message.set_transfer_id(request.reference);
-      message.set_from_warehouse(request.lines.at(0).level.warehouse);
+      if (request.kind != Kind::kPurchase)
+        message.set_from_warehouse(request.lines.at(0).level.warehouse);
       message.set_to_warehouse(request.to_warehouse);
       AddTransferLines(request, message);
       return send(message);

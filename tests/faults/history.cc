@@ -36,6 +36,14 @@ Quantities Total(const Stock& stock) {
   return total;
 }
 
+Quantities AsInHistory(const std::string& sku, const Quantities& given, int64_t waiting) {
+  if (sku != kPreOrderedSku) return given;
+  return {.free = given.free + given.incoming - waiting,
+          .frozen = given.frozen + waiting - (given.sold - given.unshipped),
+          .sold = given.sold,
+          .unshipped = given.sold};
+}
+
 std::string Seconds(Time time) {
   if (time == kNever) return "never";
   return Text(std::fixed, std::setprecision(4), std::chrono::duration<double>(time).count());
@@ -67,7 +75,8 @@ std::ostream& operator<<(std::ostream& out, const Request& request) {
       "put-back",   "count",         "create-transfer",  "approve",
       "dispatch",   "dispatch-part", "arrive",           "turn-up",
       "excess",     "write-off",     "return-to-source", "cancel-transfer",
-      "complete",   "update-lot",    "close-warehouse",  "delete-warehouse",
+      "complete",   "purchase",      "purchase-arrives", "cancel-purchase",
+      "define-kit", "update-lot",    "close-warehouse",  "delete-warehouse",
       "delete-sku", "get-stock",     "get-reservation"};
   static_assert(kNames.size() == static_cast<size_t>(Kind::kGetReservation) + 1);
   out << kNames.at(static_cast<size_t>(request.kind));
@@ -76,10 +85,12 @@ std::ostream& operator<<(std::ostream& out, const Request& request) {
   for (const Line& line : request.lines) {
     out << ' ' << line.level;
     if (!request.IsRead()) out << '*' << line.quantity;
+    if (line.least) out << " least=" << *line.least;
   }
   if (request.ttl != Request{}.ttl) out << " ttl=" << request.ttl.count();
   if (request.expected) out << " expected=" << *request.expected;
   if (!request.to_warehouse.empty()) out << " to=" << request.to_warehouse;
+  if (request.kits > 0) out << " kits=" << request.kits;
   if (request.missing) out << " missing";
   if (request.on_hand) out << " on_hand";
   return out;

@@ -72,6 +72,10 @@ enum class Kind {
   kReturnToSource,
   kCancelTransfer,
   kComplete,
+  kPurchase,
+  kPurchaseArrives,
+  kCancelPurchase,
+  kDefineKit,
   kUpdateLot,  // its line's quantity is the year
   kCloseWarehouse,
   kDeleteWarehouse,
@@ -83,7 +87,16 @@ enum class Kind {
 struct Line {
   Level level;
   int64_t quantity = 0;
+  std::optional<int64_t> least;  // of a Freeze's only line
 };
+
+// Its orders may wait for what is on its way. The history shows that as stock, and what waits as
+// held or sold: so a purchase is a delivery, and when its goods arrive, nothing may change.
+inline constexpr char kPreOrderedSku[] = "console";
+// Such orders are never shipped.
+Quantities AsInHistory(const std::string& sku, const Quantities& given, int64_t waiting);
+
+inline constexpr char kKitSku[] = "set";
 
 // Requests with the same kind, reference and request id are repeats of one write.
 struct Request {
@@ -100,6 +113,7 @@ struct Request {
   bool missing = false;             // of a Cancel or Reallocate
   bool on_hand = false;             // a Count's figure is this, and not `unsold`
   int64_t unsent = 0;               // what a kDispatchPart should give back
+  int64_t kits = 0;                 // above 0, the lines are the parts of so many
 
   bool IsRead() const { return kind == Kind::kGetStock || kind == Kind::kGetReservation; }
   bool IsFreeze() const { return kind == Kind::kFreeze || kind == Kind::kSell; }

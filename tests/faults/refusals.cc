@@ -25,9 +25,34 @@ bool MayHaveLacked(const Line& line, Measure measure, const Call& call, const Ti
 // The workload names each SKU in one way within a request, so its lines do not compete.
 bool LinesMayHaveLacked(Measure measure, const Call& call, const Timeline& timeline) {
   std::map<Level, int64_t> wanted;
-  for (const Line& line : call.request.lines) wanted[line.level] += std::abs(line.quantity);
+  for (const Line& line : call.request.lines)
+    wanted[line.level] += line.least.value_or(std::abs(line.quantity));
   return std::ranges::any_of(wanted, [&](const auto& demand) {
     return MayHaveLacked({demand.first, demand.second}, measure, call, timeline);
+  });
+}
+
+bool KitsMayHaveLacked(const Call& call, const Timeline& timeline) {
+  const Request& request = call.request;
+  return timeline.Allows(call.start, call.end, [&](const Timeline::Bounds& bounds) {
+    std::map<std::string, std::map<std::string, int64_t>> there;  // by warehouse and SKU
+    for (const Line& part : request.lines) {
+      const std::map<Level, size_t>& levels = timeline.levels();
+      for (auto it = levels.lower_bound({part.level.sku});
+           it != levels.end() && it->first.sku == part.level.sku; ++it) {
+        if (part.level.Covers(it->first))
+          there[it->first.warehouse][part.level.sku] +=
+              std::max<int64_t>(bounds.Low(it->second)[kFree], 0);
+      }
+    }
+    int64_t built = 0;
+    for (auto& [warehouse, parts] : there) {
+      int64_t kits = request.kits;
+      for (const Line& part : request.lines)
+        kits = std::min(kits, parts[part.level.sku] / (part.quantity / request.kits));
+      built += kits;
+    }
+    return built < request.kits;
   });
 }
 
@@ -55,7 +80,8 @@ bool IsTrueShortage(const Call& call, const Ledger& ledger, const Timeline& time
     case Kind::kFreeze:
     case Kind::kSell:
     case Kind::kApprove:
-      return LinesMayHaveLacked(kFree, call, timeline);
+      return request.kits > 0 ? KitsMayHaveLacked(call, timeline)
+                              : LinesMayHaveLacked(kFree, call, timeline);
     case Kind::kSetAside:
       return LinesMayHaveLacked(kFit, call, timeline);
     case Kind::kPutBack:
@@ -67,7 +93,7 @@ bool IsTrueShortage(const Call& call, const Ledger& ledger, const Timeline& time
     case Kind::kDispatch:
       return ShelfMayHaveLacked(&Quantities::frozen, call, ledger, timeline);
     case Kind::kReallocate: {
-      const auto& [left, items] = request.lines.at(0);
+      const auto& [left, items, least] = request.lines.at(0);
       return MayHaveLacked({{left.sku, request.to_warehouse}, items}, kFree, call, timeline, left);
     }
     default:
@@ -95,6 +121,17 @@ bool FigureFits(const Request& count, Time start, Time end, const Timeline& time
   return timeline.Allows(start, end, [&](const Timeline::Bounds& bounds) {
     return fits(bounds.Low(level->second)[figure], bounds.High(level->second)[figure]);
   });
+}
+
+bool TookWhatItCould(const Effect& effect, const Timeline& timeline) {
+  const std::vector<Line>& lines = effect.request->lines;
+  if (lines.empty()) return true;
+  const auto& [level, most, least] = lines[0];
+  if (!least) return true;
+  const int64_t taken = -Total(effect.moved).free;
+  const Call span{.start = effect.earliest, .end = effect.latest};
+  return taken == most ||
+         (taken >= *least && taken < most && MayHaveLacked({level, 1}, kFree, span, timeline));
 }
 
 bool IsTrueRefusal(const Call& call, const Ledger& ledger, const Timeline& timeline) {

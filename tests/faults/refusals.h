@@ -5,6 +5,9 @@
 
 namespace inventoryd::test::faults {
 
+// For a line with a minimum: it got all, or left nothing.
+bool TookWhatItCould(const Effect& effect, const Timeline& timeline);
+
 bool IsTrueRefusal(const Call& call, const Ledger& ledger, const Timeline& timeline);
 
 // Whether `fits` accepts the least and most that a count's figure can have been during the span.

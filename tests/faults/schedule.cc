@@ -102,13 +102,16 @@ void SellOut(Testbed& bed) {
   }
 }
 
-// `rows` selects sku, warehouse, lot, free, frozen, sold, incoming, unshipped and set_aside.
+// `rows` selects sku, warehouse, lot, free, frozen, sold, incoming, unshipped, set_aside and
+// waiting.
 Stock SumRows(const Testbed& bed, const std::string& rows) {
   Stock stock;
   for (const Row& row : bed.mysql().Query(bed.database, rows)) {
     Add(stock, {row[0], row[1], row[2]},
-        {std::stoll(row[3]), std::stoll(row[4]), std::stoll(row[5]), std::stoll(row[6]),
-         std::stoll(row[7]), std::stoll(row[8])});
+        AsInHistory(row[0],
+                    {std::stoll(row[3]), std::stoll(row[4]), std::stoll(row[5]), std::stoll(row[6]),
+                     std::stoll(row[7]), std::stoll(row[8])},
+                    std::stoll(row[9])));
   }
   return stock;
 }
@@ -144,15 +147,19 @@ void ReadBack(Testbed& bed) {
   read.tables["inventory_batch"] =
       SumRows(bed,
               "SELECT sku, warehouse, lot, available - shortfall - moved, frozen, sold, incoming, "
-              "unshipped, set_aside FROM inventory_batch");
+              "unshipped, set_aside, waiting FROM inventory_batch");
   read.tables["inventory_log"] = SumRows(
       bed,
       "SELECT sku, warehouse, lot, delta_available - delta_shortfall, delta_frozen, delta_sold, "
-      "delta_incoming, delta_unshipped, delta_set_aside FROM inventory_log");
+      "delta_incoming, delta_unshipped, delta_set_aside, delta_waiting FROM inventory_log");
   read.totals_table = SumRows(
       bed,
       "SELECT sku, warehouse, '', available - shortfall, frozen, sold, incoming, unshipped, "
-      "set_aside FROM inventory");
+      "set_aside, waiting FROM inventory");
+  if (!bed.mysql()
+           .Query(bed.database, "SELECT 1 FROM inventory WHERE available > 0 AND waiting > 0")
+           .empty())
+    throw std::runtime_error("goods are on sale while pre-orders wait for them");
   read.reservations = endpoint.Reservations();
   // If the feed stays short, the checker says where.
   std::ignore = Eventually(
@@ -193,6 +200,7 @@ void Exercise(Testbed& bed, const SuiteOptions& options, const Plan& plan, Rando
   bed.StartDaemons();
   bed.Send(0, {OpeningStock()});
   bed.Send(0, {WholesaleStock()});
+  bed.Send(0, {KitDefinition("opening-kit")});
   if (options.units > 1) bed.SetUnits(options.units);
   AwaitRedis(bed);
   const std::jthread watcher(WatchFlows, std::ref(bed));

@@ -30,7 +30,13 @@ Level AnyLevel(Random& random) {
   return {SkuName(sku), random.Pick(kWarehouses), sku == kSkuInLots ? random.Pick(kLots) : ""};
 }
 
+std::vector<Line> PartsOf(int64_t kits, const std::string& warehouse = "") {
+  return {{{SkuName(kSkuInLots), warehouse}, kits}, {{SkuName(3), warehouse}, 2 * kits}};
+}
+
 }  // namespace
+
+Request KitDefinition(const std::string& id) { return {Kind::kDefineKit, id, PartsOf(1)}; }
 
 Request OpeningStock() {
   Request request{Kind::kReceive, "opening"};
@@ -113,8 +119,10 @@ class Workload::Caller {
       if (roll <= 77) return Count();
       if (roll <= 80) return SetAside();
       if (roll <= 81) return OpenAndCloseShop();
+      if (roll <= 84) return Purchase();
+      if (roll <= 85) return void(Insist(KitDefinition(NewId("kit"))));
     }
-    if (roll <= 90) return ReadStock();
+    if (roll <= 92) return ReadStock();
     Revisit(/*repeat=*/roll <= 97);
   }
 
@@ -158,6 +166,15 @@ class Workload::Caller {
       freeze.lines.push_back(
           {{SkuName(AnySku(random_)), warehouse}, random_.Between(1, random_.Percent(5) ? 15 : 3)});
     }
+    if (random_.Percent(10)) {
+      freeze.kits = random_.Between(1, 3);
+      freeze.lines = PartsOf(freeze.kits, warehouse);
+    } else if (has_purchased_ && random_.Percent(15)) {
+      freeze.lines = {{{kPreOrderedSku}, random_.Between(1, 3)}};
+    }
+    if (workload_.spanning_writes_ && freeze.lines.size() == 1 && freeze.kind == Kind::kFreeze &&
+        random_.Percent(10))
+      freeze.lines[0] = {freeze.lines[0].level, random_.Between(2, 8), 1};
     if (random_.Percent(6)) freeze.ttl = 1s;
     return freeze;
   }
@@ -176,14 +193,26 @@ class Workload::Caller {
     step.missing = GoesMissing();
   }
 
+  static bool IsPreOrder(const Request& freeze) {
+    return freeze.lines[0].level.sku == kPreOrderedSku;
+  }
+  // The checker follows one level, and a part may take the rest of its kit along.
+  static bool CanBeReallocated(const Request& freeze) {
+    return freeze.kits == 0 && !IsPreOrder(freeze);
+  }
+
   // Returns whether the order is to be paid.
   bool PlanHold(Order& order, const Request& freeze, const Level& level) {
     const std::string& id = freeze.reference;
     const bool brief = freeze.ttl == 1s;
-    if (random_.Percent(15)) AddPart(order, Kind::kConfirm, id, {level.sku});
+    const auto add_part = [&](Kind kind) {
+      Request& step = AddPart(order, kind, id, {level.sku});
+      if (freeze.kits > 0) step.lines = PartsOf(step.kits = 1);
+    };
+    if (random_.Percent(15)) add_part(Kind::kConfirm);
     // Releasing a part of what has lapsed leaves no flow, which would look like a lost write.
-    if (!brief && random_.Percent(15)) AddPart(order, Kind::kRelease, id, {level.sku});
-    if (random_.Percent(5)) AddReallocate(order, id, level);
+    if (!brief && random_.Percent(15)) add_part(Kind::kRelease);
+    if (CanBeReallocated(freeze) && random_.Percent(5)) AddReallocate(order, id, level);
     if (brief) order.due = bed_.Now() + random_.Millis(800, 1800);
     if (brief && random_.Percent(40)) return false;
     const bool paid = random_.Percent(40);
@@ -193,11 +222,17 @@ class Workload::Caller {
 
   // An order has one Reallocate or one Cancel of a named level at most. So a refused Cancel stays
   // refused, and the checker can tell whose flows are whose.
-  void PlanFulfilment(Order& order, const std::string& id, const Level& level) {
+  void PlanFulfilment(Order& order, const Request& freeze, const Level& level) {
+    const std::string& id = freeze.reference;
+    if (IsPreOrder(freeze)) {
+      if (random_.Percent(40)) order.steps.push_back({Kind::kCancel, id});
+      return;
+    }
     const auto reallocates = [&] {
       return std::ranges::count(order.steps, Kind::kReallocate, &Request::kind) > 0;
     };
-    if (!reallocates() && random_.Percent(15)) AddReallocate(order, id, level);
+    if (CanBeReallocated(freeze) && !reallocates() && random_.Percent(15))
+      AddReallocate(order, id, level);
     if (random_.Percent(20)) {
       const bool missing = !reallocates() && GoesMissing();
       AddPart(order, Kind::kCancel, id, missing ? level : Level{level.sku}).missing = missing;
@@ -216,7 +251,7 @@ class Workload::Caller {
     const Level& level = std::next(freeze.stock.begin(), allocation)->first;
     Order order;
     if (freeze.request.kind == Kind::kSell || PlanHold(order, freeze.request, level)) {
-      PlanFulfilment(order, freeze.request.reference, level);
+      PlanFulfilment(order, freeze.request, level);
     }
     Schedule(std::move(order));
   }
@@ -339,6 +374,25 @@ class Workload::Caller {
     }
   }
 
+  // A part arrives and the rest is cancelled, which shows whether the arrival counted once.
+  void Purchase() {
+    if (purchase_.empty()) {
+      const std::string id = NewId("purchase");
+      const Level dock{kPreOrderedSku, kWarehouses[0]};
+      const int arriving = random_.Between(3, 12);
+      const int cancelled = random_.Between(1, 4);
+      purchase_ = {{.kind = Kind::kPurchase,
+                    .reference = id,
+                    .lines = {{dock, arriving + cancelled}},
+                    .to_warehouse = dock.warehouse},
+                   {Kind::kPurchaseArrives, id, {{dock, arriving}}, NewId("step")},
+                   {Kind::kCancelPurchase, id, {{dock, cancelled}}, NewId("step")}};
+    }
+    if (Insist(purchase_.front()).outcome != Outcome::kDone) return purchase_.clear();
+    purchase_.pop_front();
+    has_purchased_ = true;
+  }
+
   void Count() {
     Request write = SpanningWrite(random_, NewId("count"));
     if (write.kind == Kind::kCount && random_.Percent(60)) {
@@ -400,6 +454,8 @@ class Workload::Caller {
   int ids_ = 0;
   std::deque<Order> orders_;
   std::deque<Request> transfer_;
+  std::deque<Request> purchase_;
+  bool has_purchased_ = false;
 };
 
 Workload::Workload(Testbed& bed, Random random, int64_t quota, bool spanning_writes)

@@ -13,6 +13,7 @@ namespace inventoryd::test::faults {
 
 // The first delivery. It creates every SKU in both warehouses.
 Request OpeningStock();
+Request KitDefinition(const std::string& id);
 Request ReadAllStock();
 // A count, goods set aside, a lot's new date or a new lot: writes that concern every unit at once.
 Request SpanningWrite(Random& random, const std::string& id);

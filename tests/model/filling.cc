@@ -16,14 +16,15 @@ int64_t Reach(const std::vector<Place>& lines, const Supply& supply) {
   int64_t uncapped = 0;
   for (const auto& level : supply.levels) {
     if (std::ranges::any_of(lines, [&](auto& line) { return supply.Serves(line, level.first); })) {
-      (supply.uncapped.contains(level.first.warehouse) ? uncapped : capped) += level.second;
+      (supply.IsCapped(level.first) ? capped : uncapped) += level.second;
     }
   }
   return std::min(capped, CapOf(supply, lines.front().sku)) + uncapped;
 }
 
-// Hall's theorem: lines can be filled unless some group of them wants more than it can reach.
-bool CanFillSku(const Amounts& lines, const Supply& supply) {
+// Hall's theorem: lines lack as much as some group of them wants beyond its reach.
+int64_t LackOfSku(const Amounts& lines, const Supply& supply) {
+  int64_t lack = 0;
   for (unsigned group = 1; group < 1U << lines.size(); ++group) {
     std::vector<Place> members;
     int64_t wanted = 0;
@@ -34,9 +35,20 @@ bool CanFillSku(const Amounts& lines, const Supply& supply) {
       }
       bit <<= 1;
     }
-    if (wanted > Reach(members, supply)) return false;
+    lack = std::max(lack, wanted - Reach(members, supply));
   }
-  return true;
+  return lack;
+}
+
+int64_t LeftToLastResorts(const Amounts& lines, Supply supply) {
+  std::erase_if(supply.levels,
+                [&](auto& it) { return supply.last_resorts.contains(it.first.warehouse); });
+  std::map<std::string, int64_t> lacks;
+  for (const auto& [line, quantity] : lines)
+    lacks[line.sku] = LackOfSku(OfSku(lines, line.sku), supply);
+  int64_t sum = 0;
+  for (const auto& [sku, lack] : lacks) sum += lack;
+  return sum;
 }
 
 }  // namespace
@@ -75,8 +87,12 @@ Ids WarehousesIn(const Amounts& amounts) {
 }
 
 bool Supply::Serves(const Place& line, const Place& level) const {
-  return Matches(line, level) &&
+  return Matches(line, level) && (!line.lot.empty() || any_date || !short_dated.contains(level)) &&
          (!line.warehouse.empty() || !only_if_named.contains(level.warehouse));
+}
+
+bool Supply::IsCapped(const Place& level) const {
+  return !uncapped.contains(level.warehouse) && !short_dated.contains(level);
 }
 
 Supply Supply::Within(const Ids& warehouses) const {
@@ -87,8 +103,9 @@ Supply Supply::Within(const Ids& warehouses) const {
 }
 
 bool CanFill(const Amounts& lines, const Supply& supply) {
-  return std::ranges::all_of(
-      lines, [&](const auto& line) { return CanFillSku(OfSku(lines, line.first.sku), supply); });
+  return std::ranges::all_of(lines, [&](const auto& line) {
+    return LackOfSku(OfSku(lines, line.first.sku), supply) == 0;
+  });
 }
 
 bool Fills(const Amounts& taken, const Amounts& lines, const Supply& supply) {
@@ -101,7 +118,8 @@ bool Fills(const Amounts& taken, const Amounts& lines, const Supply& supply) {
 }
 
 std::optional<Ids> FewestWarehouses(const Amounts& lines, const Supply& supply,
-                                    const std::vector<std::string>& ranked) {
+                                    const std::vector<std::string>& ranked, bool no_split) {
+  const int64_t least = LeftToLastResorts(lines, supply);
   const Ids named = WarehousesIn(lines);
   std::vector<std::string> others = ranked;
   std::erase_if(others, [&](const std::string& warehouse) { return named.contains(warehouse); });
@@ -113,7 +131,9 @@ std::optional<Ids> FewestWarehouses(const Amounts& lines, const Supply& supply,
       for (size_t i = 0; i < others.size(); ++i) {
         if (chosen[i] != 0) warehouses.insert(others[i]);
       }
-      if (CanFill(lines, supply.Within(warehouses))) return warehouses;
+      const Supply part = supply.Within(warehouses);
+      if (CanFill(lines, part) && (no_split || LeftToLastResorts(lines, part) == least))
+        return warehouses;
     } while (std::prev_permutation(chosen.begin(), chosen.end()));
   }
   return std::nullopt;
@@ -128,7 +148,7 @@ bool TakenInOrder(const Amounts& taken, const Amounts& lines, const Supply& supp
     for (const Place& level : order) {
       if (!supply.levels.contains(level) || !supply.Serves(line, level)) continue;
       int64_t amount = std::min(wanted, supply.levels.at(level));
-      if (!supply.uncapped.contains(level.warehouse)) {
+      if (supply.IsCapped(level)) {
         amount = std::min(amount, cap);
         cap -= amount;
       }

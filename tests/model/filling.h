@@ -47,7 +47,11 @@ struct Supply {
   Ids only_if_named;                   // warehouses closed to lines that name none
   std::map<std::string, int64_t> cap;  // by SKU, on the sum over all warehouses but `uncapped`
   Ids uncapped;
+  Ids last_resorts;
+  std::set<Place> short_dated;  // levels that are uncapped too, and only for lines that name a lot
+  bool any_date = false;        // or for all, where it is not known which do
 
+  bool IsCapped(const Place& level) const;
   bool Serves(const Place& line, const Place& level) const;
   Supply Within(const Ids& warehouses) const;
 };
@@ -56,10 +60,10 @@ bool CanFill(const Amounts& lines, const Supply& supply);
 // Whether `taken` is one of the ways to fill exactly these lines.
 bool Fills(const Amounts& taken, const Amounts& lines, const Supply& supply);
 
-// The smallest set that fills the lines and has all those that they name. Of equal sets, it is the
-// first in the order of `ranked`.
+// The smallest set that fills the lines, has all those that they name, and takes the least from
+// last resorts unless it must be just one. Of equal sets, it is the first in the order of `ranked`.
 std::optional<Ids> FewestWarehouses(const Amounts& lines, const Supply& supply,
-                                    const std::vector<std::string>& ranked);
+                                    const std::vector<std::string>& ranked, bool no_split);
 
 // Whether each SKU with a single line was taken from the levels in `order`, each emptied before the
 // next. Several lines of a SKU leave a choice.

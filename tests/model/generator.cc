@@ -1,16 +1,23 @@
 #include "model/generator.h"
 
+#include <absl/time/clock.h>
+
 #include <algorithm>
 
 namespace inventoryd::test::model {
 namespace {
 
-const std::map<std::string, std::string> kLotDates = {{"", ""},
-                                                      {"undated", ""},
-                                                      {"old", "2001-01-01"},
-                                                      {"soon", "2190-01-01"},
-                                                      {"late", "2191-01-01"},
-                                                      {"also-late", "2191-01-01"}};
+constexpr int kShelfDays = 365;
+
+const std::map<std::string, std::string> kLotDates = {
+    {"", ""},
+    {"undated", ""},
+    {"old", "2001-01-01"},
+    {"short",
+     absl::FormatTime("%Y-%m-%d", absl::Now() + absl::Hours(24 * 100), absl::UTCTimeZone())},
+    {"soon", "2190-01-01"},
+    {"late", "2191-01-01"},
+    {"also-late", "2191-01-01"}};
 
 }  // namespace
 
@@ -125,25 +132,30 @@ api::CountRequest Generator::Count(bool with_expectations) {
 
 api::UpdateWarehouseRequest Generator::UpdateWarehouse(const std::string& id, bool closed) {
   auto request = Parse<api::UpdateWarehouseRequest>(
-      "update_mask { paths: ['kind', 'priority', 'buffer', 'closed'] }");
+      "update_mask { paths: ['kind', 'priority', 'buffer', 'closed', 'last_resort'] }");
   request.set_request_id(NewId());
   api::Warehouse& warehouse = *request.mutable_warehouse();
   warehouse.set_warehouse(id);
   warehouse.set_closed(closed);
   warehouse.set_priority(Between(-1, 1));
   warehouse.set_kind(static_cast<api::Warehouse::Kind>(Between(1, api::Warehouse::Kind_MAX)));
-  if (warehouse.kind() == api::Warehouse::KIND_SUPPLIER) warehouse.set_buffer(Between(0, 2));
+  warehouse.set_last_resort(Chance(25));
+  if (warehouse.kind() == api::Warehouse::KIND_SUPPLIER ||
+      warehouse.kind() == api::Warehouse::KIND_STORE)
+    warehouse.set_buffer(Between(0, 2));
   return request;
 }
 
 api::UpdateSkuPolicyRequest Generator::UpdatePolicy(const std::string& sku) {
   auto request = Parse<api::UpdateSkuPolicyRequest>(
-      "update_mask { paths: ['safety_stock', 'low_stock_threshold', 'buyer_limit', 'campaign'] }");
+      "update_mask { paths: ['safety_stock', 'low_stock_threshold', 'buyer_limit', 'campaign', "
+      "'min_shelf_days'] }");
   request.set_request_id(NewId());
   api::SkuPolicy& policy = *request.mutable_policy();
   policy.set_sku(sku);
   policy.set_safety_stock(Chance(50) ? 0 : Between(1, 12));
   policy.set_low_stock_threshold(Between(0, 5));
+  policy.set_min_shelf_days(Chance(60) ? kShelfDays : 0);
   if (sku == kLimitedSku) {
     policy.set_buyer_limit(Chance(25) ? 0 : Between(3, 12));
     policy.set_campaign("launch");

@@ -16,7 +16,7 @@ using Request =
                  api::AdvanceTransferRequest, api::CancelRequest, api::ReallocateRequest,
                  api::SetAsideRequest, api::UpdateLotRequest>;
 
-// Lots expire either long before this day or long after it, so the real date does not matter.
+// Lots expire either long before this day or long after the real date.
 inline constexpr char kToday[] = "2025-01-01";
 inline constexpr char kLimitedSku[] = "ticket";
 inline constexpr std::array kSkus = {"tea", "jam", "cup",

@@ -134,7 +134,8 @@ std::vector<std::string> Model::Ranked(const api::FreezeRequest& terms) const {
   ranked.reserve(world_.warehouses.size());
   for (const auto& [id, warehouse] : world_.warehouses) ranked.push_back(id);
   std::ranges::sort(ranked, {}, [&](const std::string& id) {
-    return std::tuple(std::ranges::find(terms.warehouses(), id) - terms.warehouses().begin(),
+    return std::tuple(world_.warehouses.at(id).last_resort(),
+                      std::ranges::find(terms.warehouses(), id) - terms.warehouses().begin(),
                       world_.warehouses.at(id).priority(), id);
   });
   return ranked;
@@ -155,17 +156,22 @@ std::vector<Place> Model::TakingOrder(const std::vector<std::string>& ranked) co
 Supply Model::OnSale(const api::FreezeRequest& terms) const {
   Supply supply;
   for (const auto& [id, warehouse] : world_.warehouses) {
-    const bool consolidation = warehouse.kind() == api::Warehouse::KIND_CONSOLIDATION;
+    const bool apart = warehouse.kind() == api::Warehouse::KIND_CONSOLIDATION ||
+                       warehouse.kind() == api::Warehouse::KIND_STORE;
     const bool listed = std::ranges::count(terms.warehouses(), id) > 0;
-    if (consolidation) supply.uncapped.insert(id);
-    if (terms.warehouses().empty() ? consolidation : !listed) supply.only_if_named.insert(id);
+    if (warehouse.last_resort()) supply.last_resorts.insert(id);
+    if (apart) supply.uncapped.insert(id);
+    if (terms.warehouses().empty() ? apart : !listed) supply.only_if_named.insert(id);
   }
   for (const auto& [sku, policy] : world_.skus) supply.cap[sku] = -policy.safety_stock();
   for (const auto& [place, level] : world_.levels) {
     const int64_t amount = level.free - world_.warehouses.at(place.warehouse).buffer();
     if (amount <= 0 || LotOf(place).blocked || Expired(place) || Closed(place.warehouse)) continue;
     supply.levels[place] = amount;
-    if (!supply.uncapped.contains(place.warehouse)) supply.cap[place.sku] += amount;
+    const std::string expiry = LotOf(place).expiry;
+    if (world_.skus.at(place.sku).min_shelf_days() > 0 && !expiry.empty() && expiry < kLongDated)
+      supply.short_dated.insert(place);
+    if (supply.IsCapped(place)) supply.cap[place.sku] += amount;
   }
   for (auto& [sku, cap] : supply.cap) cap = std::max<int64_t>(cap, 0);
   return supply;

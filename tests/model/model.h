@@ -51,6 +51,9 @@ struct Level {
   void CoverLack();
 };
 
+// A lot that expires before this day is short-dated, if its SKU has any `min_shelf_days`.
+inline constexpr char kLongDated[] = "2100-01-01";
+
 struct Lot {
   std::string expiry;
   bool blocked = false;
@@ -133,7 +136,7 @@ struct World {
 
 // Each Check judges the daemon's answer, throws Mismatch if it is wrong, and applies the write.
 // Requests must be well formed. A campaign never changes. Feed ages, deletes and look-alike names
-// are not modelled.
+// are not modelled; kits, partial fills and what may be pre-ordered are in kits_test.cc.
 class Model {
  public:
   explicit Model(std::string today) : today_(std::move(today)) {}

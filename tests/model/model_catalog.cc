@@ -3,7 +3,7 @@
 
 namespace inventoryd::test::model {
 
-// The mask names kind, priority, buffer and closed.
+// The mask names kind, priority, buffer, closed and last_resort.
 void Model::Check(const api::UpdateWarehouseRequest& request,
                   const Reply<api::UpdateWarehouseResponse>& reply) {
   if (Repeats(request, reply, reply.response.replayed())) return;

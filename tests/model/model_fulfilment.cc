@@ -134,7 +134,7 @@ std::optional<Amounts> Model::Replacements(const Order& order, const Amounts& le
                                !order.Of(&Share::returned).empty();
   const bool tied = no_split && has_other_goods;
   const std::vector<std::string> ranked = Ranked(order.terms);
-  const std::optional<Ids> fewest = FewestWarehouses(wanted, supply, ranked);
+  const std::optional<Ids> fewest = FewestWarehouses(wanted, supply, ranked, no_split);
   const bool lacking = !fewest || (no_split && fewest->size() > 1);
   if (stays_near) {
     for (const std::string& warehouse : WarehousesIn(leaving))

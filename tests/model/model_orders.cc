@@ -152,7 +152,8 @@ void Model::Check(const api::FreezeRequest& request, const Reply<api::FreezeResp
   }
   const Amounts lines = AddUp(request.lines());
   const Supply supply = OnSale(request);
-  const std::optional<Ids> fewest = FewestWarehouses(lines, supply, Ranked(request));
+  const std::optional<Ids> fewest =
+      FewestWarehouses(lines, supply, Ranked(request), request.no_split());
   Ruling ruling;
   RuleOnShortage(!fewest || (request.no_split() && fewest->size() > 1), false, lines, ruling);
   ruling.MayRefuse(request.no_split() && WarehousesIn(lines).size() > 1,
@@ -211,7 +212,9 @@ void Model::Retake(Order& order, const Reply<api::ConfirmResponse>& reply) {
   }
   Supply supply = OnSale(order.terms);
   if (!plain) supply.only_if_named.clear();
-  const std::optional<Ids> fewest = FewestWarehouses(lines, supply, Ranked(order.terms));
+  supply.any_date = !plain;
+  const std::optional<Ids> fewest =
+      FewestWarehouses(lines, supply, Ranked(order.terms), order.terms.no_split());
   const bool tied_to_a_sale = order.terms.no_split() && !order.Of(&Share::sold).empty();
   Ruling ruling;
   RuleOnShortage(!fewest || (order.terms.no_split() && fewest->size() > 1),

@@ -65,15 +65,14 @@ void Model::Compare(const api::Stock& stock) const {
   for (const auto& [place, level] : world_.levels) {
     if (place.sku != stock.sku()) continue;
     const int64_t on_sale = supply.levels[place];
-    const Reading expected = {
-        Available(place),
-        level.frozen,
-        level.sold,
-        level.incoming,
-        Available(place) - level.free,
-        level.unshipped,
-        level.set_aside,
-        supply.uncapped.contains(place.warehouse) ? on_sale : std::min(on_sale, cap)};
+    const Reading expected = {Available(place),
+                              level.frozen,
+                              level.sold,
+                              level.incoming,
+                              Available(place) - level.free,
+                              level.unshipped,
+                              level.set_aside,
+                              supply.IsCapped(place) ? std::min(on_sale, cap) : on_sale};
     // An emptied lot's level may be left out. Its sales still count in the total.
     const Reading emptied = {0, 0, level.sold, 0, 0, level.unshipped, 0, 0};
     if (reported.contains(place) || place.lot.empty() || expected != emptied) {

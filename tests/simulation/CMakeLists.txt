@@ -1,5 +1,5 @@
 add_executable(simulation_test
-  books.cc business.cc calendar.cc count_events.cc in_tray.cc judge.cc judge_test.cc
+  books.cc business.cc calendar.cc count_events.cc in_tray.cc judge.cc judge_test.cc launch.cc
   lorry_events.cc order_events.cc parcel_events.cc shelf_events.cc simulation_test.cc)
 inventoryd_test_target(simulation_test)
 # A long run shares its cores with the daemon.

@@ -10,6 +10,8 @@ namespace inventoryd::test::simulation {
 const std::vector<Business::EventKind>& Business::AllKinds() {
   static const std::vector<EventKind> kinds = {
       {"order", 34, &Business::NewOrder},
+      {"gift_order", 6, &Business::GiftOrder},
+      {"order_of_what_there_is", 3, &Business::OrderOfWhatThereIs},
       {"payment", 12, &Business::Payment},
       {"part_payment", 7, &Business::PartPayment},
       {"late_payment", 2, &Business::LatePayment},
@@ -38,6 +40,12 @@ const std::vector<Business::EventKind>& Business::AllKinds() {
       {"arrival", 4, &Business::Arrival},
       {"road_mishap", 2, &Business::RoadMishap},
       {"late_arrival", 1, &Business::LateArrival},
+      {"purchase", 2, &Business::AtTheLaunch<&Launch::Purchase>},
+      {"supplier_delivers", 3, &Business::AtTheLaunch<&Launch::SupplierDelivers>},
+      {"supplier_fails", 1, &Business::AtTheLaunch<&Launch::SupplierFails>},
+      {"pre_order", 8, &Business::AtTheLaunch<&Launch::PreOrder>},
+      {"pre_order_step", 10, &Business::AtTheLaunch<&Launch::BuyerActs>},
+      {"launch_count", 2, &Business::AtTheLaunch<&Launch::Count>},
       {"late_copy", 12, &Business::LateCopy},
   };
   return kinds;
@@ -47,7 +55,8 @@ Business::Business(const Client& client, uint64_t seed, std::vector<EventKind> k
     : seed_(seed),
       kinds_(std::move(kinds)),
       random_(seed),
-      books_(client, std::to_string(seed) + "-", random_.Fork()) {
+      books_(client, std::to_string(seed) + "-", random_.Fork()),
+      launch_(books_, random_, std::to_string(seed) + "-console") {
   for (const char* name : {"-mug", "-tea", "-jam"}) skus_.push_back(std::to_string(seed) + name);
 }
 
@@ -120,6 +129,7 @@ void Business::AuditFlows() {
 void Business::AuditShelves() {
   tray_.DeliverAll();
   for (const std::string& sku : skus_) JudgeStock(world_, books_.Stock(sku));
+  launch_.Audit();
 }
 
 // The world changes at once; the books hear of it `when`.

@@ -10,6 +10,7 @@
 
 #include "simulation/books.h"
 #include "simulation/in_tray.h"
+#include "simulation/launch.h"
 #include "simulation/world.h"
 
 namespace inventoryd::test::simulation {
@@ -58,12 +59,18 @@ class Business {
   void Happen(Report report, When when = When::kSometime);
   void AuditShelves();
   bool LateCopy();
+  template <bool (Launch::*Event)()>
+  bool AtTheLaunch() {
+    return (launch_.*Event)();
+  }
   Items UpTo(Items most) { return random_.Between(1, static_cast<int>(most)); }
   std::string OtherWarehouse(const std::string& than);
   std::optional<Place> AnyShelf(const std::function<bool(const Place&, const Shelf&)>& fits);
 
   // order_events.cc: the office, whose calls are never late.
   bool NewOrder();
+  bool GiftOrder();
+  bool OrderOfWhatThereIs();
   bool Payment();
   bool PartPayment();
   bool LatePayment();
@@ -71,6 +78,8 @@ class Business {
   bool Refund();
   bool Rerouting();
   void LapseBaskets();
+  void TakeOrder(api::FreezeRequest& request, const std::function<Basket(Items)>& contents);
+  void ReleaseAll(Order& order);
   std::optional<Claim> AnyClaim(const std::function<bool(const Claim&)>& fits);
   void Change(const Claim& claim, Items held, Items owed);
   void AcceptPromises(Order& order, const api::Reservation& reservation, Basket wanted);
@@ -134,6 +143,8 @@ class Business {
   Books books_;
   World world_;
   InTray tray_;
+  Launch launch_;
+  bool has_gift_set_ = false;
   std::vector<std::string> skus_;         // the first has no lots
   std::map<std::string, int> lots_made_;  // by SKU
   std::set<Place> to_count_tonight_;

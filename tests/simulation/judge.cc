@@ -147,6 +147,12 @@ void JudgeOrder(const Order& order, const api::Reservation& reservation) {
     share.at_home -=
         allocation.sold() - allocation.cancelled() - allocation.returned() - allocation.unshipped();
   }
+  std::map<std::string, Items> spare_teas;  // by warehouse
+  for (const auto& [place, share] : order.shares)
+    spare_teas[place.warehouse] += share.held * (place.lot.empty() ? -2 : 1);
+  if (order.is_gift &&
+      std::ranges::any_of(spare_teas, [](const auto& it) { return it.second != 0; }))
+    throw Disagreement("no warehouse can pack these sets: " + reservation.ShortDebugString());
   for (const auto& [place, share] : unexplained) {
     if (share.held == 0 && share.owed == 0 && share.at_home == 0) continue;
     throw Disagreement(place.Name() + ": beyond the books, the buyer holds " +

@@ -18,13 +18,30 @@ bool LacksCall(const Outcome& outcome) {
 
 }  // namespace
 
-bool Business::NewOrder() {
+// `contents` gives the goods of the order, if it got so many items in all.
+void Business::TakeOrder(api::FreezeRequest& request,
+                         const std::function<Basket(Items)>& contents) {
   constexpr int64_t kHour = 3600;
   Order order = {.id = books_.NewId(), .lapses_tonight = random_.Percent(40)};
-  api::FreezeRequest request;
   request.set_reservation_id(order.id);
   request.mutable_ttl()->set_seconds(order.lapses_tonight ? 12 * kHour : kHour * 24 * 90);
   request.set_confirm(random_.Percent(25));
+  const auto reply = books_.Ask(request);
+  if (LacksStock(reply)) return;
+  Books::RequireAccepted(reply);
+  Items items = 0;
+  for (const api::Allocation& it : reply->reservation().allocations())
+    items += it.frozen() + it.sold();
+  Basket wanted = contents(items);
+  if (request.confirm()) {
+    for (auto& [sku, share] : wanted) std::swap(share.held, share.owed);
+  }
+  order.is_gift = !reply->reservation().kits().empty();
+  AcceptPromises(world_.orders.emplace_back(std::move(order)), reply->reservation(), wanted);
+}
+
+bool Business::NewOrder() {
+  api::FreezeRequest request;
   request.set_no_split(random_.Percent(10));
   Basket wanted;
   for (int lines = random_.Percent(25) ? 2 : 1; lines > 0; --lines) {
@@ -33,12 +50,44 @@ bool Business::NewOrder() {
     line.set_quantity(UpTo(5));
     if (random_.Percent(10)) line.set_warehouse(random_.Pick(kWarehouses));
     if (!line.warehouse().empty()) request.set_no_split(false);
-    (request.confirm() ? wanted[line.sku()].owed : wanted[line.sku()].held) += line.quantity();
+    wanted[line.sku()].held += line.quantity();
   }
-  const auto reply = books_.Ask(request);
-  if (LacksStock(reply)) return true;
-  Books::RequireAccepted(reply);
-  AcceptPromises(world_.orders.emplace_back(std::move(order)), reply->reservation(), wanted);
+  TakeOrder(request, [&](Items /*items*/) { return wanted; });
+  return true;
+}
+
+bool Business::GiftOrder() {
+  const std::string gift = std::to_string(seed_) + "-gift";
+  if (!std::exchange(has_gift_set_, true)) {
+    auto kit = books_.NewRequest<api::UpdateKitRequest>();
+    kit.set_sku(gift);
+    for (const int part : {0, 1, 1}) {
+      kit.add_components()->set_sku(skus_[part]);
+      kit.mutable_components()->rbegin()->set_quantity(1);
+    }
+    books_.Tell(kit);
+  }
+  const Items sets = UpTo(3);
+  api::FreezeRequest request;
+  AddLine(request, {gift})->set_quantity(sets);
+  TakeOrder(request, [&](Items /*items*/) {
+    ++tally_["(gift sets promised)"];
+    return Basket{{skus_[0], {sets}}, {skus_[1], {2 * sets}}};
+  });
+  return true;
+}
+
+bool Business::OrderOfWhatThereIs() {
+  const std::string& sku = random_.Pick(skus_);
+  const Items most = 1 + UpTo(12);
+  api::FreezeRequest request;
+  AddLine(request, {sku})->set_quantity(most);
+  request.mutable_lines(0)->set_min_quantity(2);
+  TakeOrder(request, [&](Items items) {
+    if (items < most && books_.Stock(sku).total().sellable() > 0)
+      throw Disagreement(sku + ": the buyer got fewer than are on sale");
+    return Basket{{sku, {std::clamp<Items>(items, 2, most)}}};
+  });
   return true;
 }
 
@@ -61,8 +110,9 @@ bool Business::Payment() {
 }
 
 bool Business::PartPayment() {
-  const auto claim = AnyClaim(
-      [this](const Claim& any) { return any.share.held > 1 && !world_.ToldRecalled(any.place); });
+  const auto claim = AnyClaim([this](const Claim& any) {
+    return any.share.held > 1 && !any.order.is_gift && !world_.ToldRecalled(any.place);
+  });
   if (!claim) return false;
   const Items paid = UpTo(claim->share.held - 1);
   auto request = books_.NewRequest<api::ConfirmRequest>();
@@ -96,17 +146,15 @@ bool Business::LatePayment() {
 bool Business::Abandonment() {
   const auto claim = AnyClaim([](const Claim& any) { return any.share.held > 0; });
   if (!claim) return false;
-  if (random_.Percent(50)) {
-    Release(*claim, UpTo(claim->share.held));
-    return true;
-  }
-  api::ReleaseRequest request;
-  request.set_reservation_id(claim->order.id);
-  books_.Tell(request);
-  for (auto& [place, share] : claim->order.shares) {
-    Change({claim->order, place, share}, -share.held, 0);
-  }
+  random_.Percent(50) ? Release(*claim, UpTo(claim->share.held)) : ReleaseAll(claim->order);
   return true;
+}
+
+void Business::ReleaseAll(Order& order) {
+  api::ReleaseRequest request;
+  request.set_reservation_id(order.id);
+  books_.Tell(request);
+  for (auto& [place, share] : order.shares) Change({order, place, share}, -share.held, 0);
 }
 
 bool Business::Refund() {
@@ -192,6 +240,7 @@ void Business::AcceptPromises(Order& order, const api::Reservation& reservation,
 }
 
 void Business::Release(const Claim& claim, Items items) {
+  if (claim.order.is_gift) return ReleaseAll(claim.order);
   auto request = books_.NewRequest<api::ReleaseRequest>();
   request.set_reservation_id(claim.order.id);
   AddLine(request, claim.place)->set_quantity(items);
@@ -231,8 +280,23 @@ bool Business::Reallocate(const Claim& claim, Items held, Items owed, bool missi
   Books::RequireAccepted(reply);
   const Items left_behind = claim.share.held + claim.share.owed - held - owed;
   Change(claim, -held, -owed);
-  AcceptPromises(claim.order, reply->reservation(), {{claim.place.sku, {held, owed}}});
-  if (claim.share.held + claim.share.owed != left_behind) {
+  Basket wanted = {{claim.place.sku, {held, owed}}};
+  if (claim.order.is_gift) {
+    // The rest of the set may go along, and is then on sale again where it stood.
+    std::map<Place, Share> kept;
+    for (const api::Allocation& it : reply->reservation().allocations())
+      kept[{it.sku(), it.warehouse(), it.lot()}] = {it.frozen(), it.unshipped()};
+    for (auto& [place, share] : claim.order.shares) {
+      if (place.warehouse != claim.place.warehouse) continue;
+      const Share gone = {std::max<Items>(share.held - kept[place].held, 0),
+                          std::max<Items>(share.owed - kept[place].owed, 0)};
+      Change({claim.order, place, share}, -gone.held, -gone.owed);
+      wanted[place.sku].held += gone.held;
+      wanted[place.sku].owed += gone.owed;
+    }
+  }
+  AcceptPromises(claim.order, reply->reservation(), wanted);
+  if (claim.share.held + claim.share.owed > left_behind) {
     throw Disagreement(claim.place.Name() + ": the buyer was sent back to the same shelf");
   }
   return true;

@@ -113,7 +113,7 @@ void Business::ShortPick(const Claim& claim) {
   if (random_.Percent(40) || !Reallocate(claim, 0, missing, /*missing=*/true)) {
     Cancel(claim, missing, /*missing=*/true);
   }
-  if (found > 0) Dispatch(claim, found);
+  if (found > 0 && claim.share.owed > 0) Dispatch(claim, std::min(found, claim.share.owed));
   // Only a count tells the books that these are the items which a lorry will bring in excess.
   if (shelf.stowaways > 0) CountTruly(claim.place);
 }

@@ -84,6 +84,7 @@ struct Order {
   std::map<Place, Share> shares;
   std::map<std::string, Items> lapsed;  // by SKU
   bool lapses_tonight = false;
+  bool is_gift = false;  // of sets, each of a mug and two teas from one warehouse
   // The API lets a caller leave out the request id once.
   bool shipped_without_id = false;
   bool cancelled_without_id = false;

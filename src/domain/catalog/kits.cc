@@ -106,16 +106,13 @@ void SetComponents(Tx& tx, stored::Sku& kit, const Repeated<v1::Component>& comp
 }
 
 // Only a crossing is written, since a write of the kit's record makes its orders plan again.
-v1::Refusal* FollowParts(Tx& tx, std::string_view id, const stored::Sku& kit) {
+void FollowParts(Tx& tx, std::string_view id, const stored::Sku& kit) {
   const int64_t threshold = kit.policy().low_stock_threshold();
   const auto band = [&](int64_t sellable) { return std::pair(sellable > 0, sellable > threshold); };
   const int64_t sellable = SellableKits(tx, kit, threshold + 1);
-  if (tx.scope().is_bucket() && !tx.findings().short_counters.empty())
-    return AddShortage(tx, nullptr, id, {}, threshold + 1, sellable);
-  if (band(sellable) == band(kit.built())) return nullptr;
+  if ((sellable <= threshold && tx.DefersToSums()) || band(sellable) == band(kit.built())) return;
   tx.Edit<stored::Sku>(SkuKey(id)).set_built(SellableKits(tx, kit));
   tx.Mark(stored::FLOW_KIND_UNSPECIFIED, LevelKey(id, "", ""));
-  return nullptr;
 }
 
 Outcome UpdateKit(Tx& tx, const v1::UpdateKitRequest& request) {

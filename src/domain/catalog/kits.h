@@ -42,6 +42,6 @@ int64_t SellableKits(Tx& tx, const stored::Sku& kit, int64_t most = kMaxTotal);
 void SetComponents(Tx& tx, stored::Sku& kit, const Repeated<v1::Component>& components);
 
 // Has a notice logged if the kit's `sellable` has crossed a bound since its last.
-v1::Refusal* FollowParts(Tx& tx, std::string_view id, const stored::Sku& kit);
+void FollowParts(Tx& tx, std::string_view id, const stored::Sku& kit);
 
 }  // namespace inventoryd

@@ -187,7 +187,7 @@ Outcome SettleTerms(Tx& tx, const SettleTermsRequest& request) {
       Unsettle(tx, request.sku, sku->shelves());
     }
   } else if (const auto& sku = tx.GetOrBlank<stored::Sku>(SkuKey(request.sku)); IsKit(sku)) {
-    if (v1::Refusal* refusal = FollowParts(tx, request.sku, sku)) return refusal;
+    FollowParts(tx, request.sku, sku);
   } else {
     // Any write of its record serves them.
     if (!sku.to_serve().empty()) tx.Edit<stored::Sku>(SkuKey(request.sku));

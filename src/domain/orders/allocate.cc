@@ -251,8 +251,7 @@ bool IsForWantOfStock(const Tx& tx, const v1::Refusal* refusal) {
 v1::Refusal* FillWhole(Tx& tx, const Needs& needs, const AllocationTerms& terms, Picks& picks) {
   v1::Refusal* refusal =
       WarehouseSearch(tx, terms, /*takes_incoming=*/false, picks).FillWhole(needs);
-  if (!terms.allow_incoming || !IsForWantOfStock(tx, refusal) || tx.scope().is_bucket())
-    return refusal;
+  if (!terms.allow_incoming || !IsForWantOfStock(tx, refusal) || tx.DefersToSums()) return refusal;
   return WarehouseSearch(tx, terms, /*takes_incoming=*/true, picks).FillWhole(needs);
 }
 
@@ -269,7 +268,7 @@ Unfitness UnfitnessOf(Tx& tx, const v1::Allocation& allocation) {
 
 v1::Refusal* Allocate(Tx& tx, const Needs& needs, const AllocationTerms& terms, Picks& picks) {
   v1::Refusal* refusal = FillWhole(tx, needs, terms, picks);
-  if (!IsForWantOfStock(tx, refusal) || !CanSpare(needs) || tx.scope().is_bucket()) return refusal;
+  if (!IsForWantOfStock(tx, refusal) || !CanSpare(needs) || tx.DefersToSums()) return refusal;
   Needs trimmed;
   refusal = WarehouseSearch(tx, terms, terms.allow_incoming, picks).Trim(needs, trimmed);
   if (refusal != nullptr) return refusal;

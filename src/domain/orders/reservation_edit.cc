@@ -254,7 +254,8 @@ int64_t ReservationEdit::AllowanceUpTo(std::string_view id, const stored::Sku& s
 }
 
 void ReservationEdit::FitToAllowances(Needs& needs) {
-  if (reservation().buyer_id().empty() || tx_.scope().is_bucket()) return;
+  // A bucket that lacks allowance has the order refused, and so run again on the sums.
+  if (reservation().buyer_id().empty() || tx_.scope().units > 1) return;
   const Needs held = AsOrdered(reservation(), All(FrozenOf));
   Needs fitted = needs;
   for (std::span<const Need> rest(needs); !rest.empty();) {

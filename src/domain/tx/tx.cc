@@ -249,7 +249,7 @@ void Tx::Begin(Arena* arena, std::string_view actor) {
   Refer({});
   findings_.damaged = nullptr;
   findings_.short_counters.clear();
-  findings_.needs_all_units = false;
+  findings_.needs_all_units = findings_.needs_sums = false;
   findings_.misses = 0;
   keys_before_ = keys_read();
 }

@@ -23,8 +23,6 @@ struct Scope {
 
   // No rule can then know that a level is empty, or trust the totals with a decision.
   bool split() const { return units > 1 || summed; }
-  // What is short here may be plenty elsewhere. A refusal has the rule run again on the sums.
-  bool is_bucket() const { return units > 1; }
 };
 
 // The plan holds while each slot of the stored counter lies within [low, high].
@@ -74,6 +72,7 @@ class Tx {
     const RecordUse* damaged = nullptr;
     absl::InlinedVector<const CounterUse*, 2> short_counters;  // Had less than was wanted.
     bool needs_all_units = false;  // One bucket cannot answer for this operation.
+    bool needs_sums = false;       // Nor can it for what it lacks.
     int misses = 0;                // Reads of what the view lacks.
   };
 
@@ -160,6 +159,9 @@ class Tx {
   void Discard();
   // For a rule whose answer shows totals, even where it writes nothing.
   void NeedAllUnits() { findings_.needs_all_units = true; }
+  // For a rule that would now make do with less. True if it sees one bucket, and must give up: it
+  // is then run again on the sums of all.
+  bool DefersToSums() { return findings_.needs_sums = scope_.units > 1; }
   // The latest refusal for want of stock, which the next order may share.
   v1::Refusal*& last_shortage() { return last_shortage_; }
 

@@ -51,6 +51,7 @@ Job::Obstacle Units::ObstacleTo(const Operation& operation, const Job& job, cons
     return Job::Obstacle::kNone;
   }
   if (tx.findings().needs_all_units) return Job::Obstacle::kAllUnits;
+  if (tx.findings().needs_sums) return Job::Obstacle::kShortBucket;
   for (const CounterUse* counter : tx.findings().short_counters) {
     if (operation.outcome.refusal != nullptr || !(job.borrowed || hints_.IsEmpty(counter->key))) {
       return Job::Obstacle::kShortBucket;
