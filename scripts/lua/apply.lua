@@ -13,7 +13,7 @@
 --            the fields of: the counters, the records seen in Redis, the records seen outside it
 --            for each counter: its value as seen; as planned, or false if that is the same; and its
 --              guard, a packed array: whether Redis may lack it, then (slot, low, high, delta)...
---            for each record seen in Redis: its version, and its bytes if Redis may lack it
+--            for each record seen in Redis: its version; its bytes and a dot if Redis may lack it
 --            field and value of each record to write
 --
 -- Returns {status, number, id, previous id, dropped, size, entries, surprises}:
@@ -171,7 +171,7 @@ for i = 1, seen_count do
   local name, version, value = items[counter_count + i], items[first_version + i - 1],
     values[counter_count + i]
   if not value and #version > 8 then
-    update(name, version)
+    update(name, sub(version, 1, -2))
   elseif not value or sub(value, 1, 8) ~= sub(version, 1, 8) then
     holds = false
     surprise(name, value, false)

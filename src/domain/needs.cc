@@ -66,11 +66,9 @@ int64_t Matching::Fill(int demand, int64_t wanted, bool from_last) {
   return got;
 }
 
-Matching::Amounts Matching::Taken(absl::FunctionRef<bool(int demand)> counts) const {
+Matching::Amounts Matching::Taken() const {
   Amounts taken(spare_.size());
-  for (const Grant& grant : grants_) {
-    if (counts(grant.demand)) taken[grant.supply] += grant.quantity;
-  }
+  for (const Grant& grant : grants_) taken[grant.supply] += grant.quantity;
   return taken;
 }
 

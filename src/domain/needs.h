@@ -65,25 +65,22 @@ class Matching {
   using Capacity = absl::FunctionRef<int64_t(int supply)>;
   using Fits = absl::FunctionRef<bool(int demand, int supply)>;
   using Amounts = absl::InlinedVector<int64_t, 4>;
-
-  // Both functions must outlive the Matching.
-  Matching(size_t supplies, Capacity capacity, Fits fits);
-
-  // Returns how much the demand got. Earlier demands keep their amounts, perhaps elsewhere.
-  int64_t Fill(int demand, int64_t wanted, bool from_last = false);
-  // By supply: what all demands take, or those that `counts` accepts.
-  Amounts Taken() const {
-    return Taken([](int /*demand*/) { return true; });
-  }
-  Amounts Taken(absl::FunctionRef<bool(int demand)> counts) const;
-
- private:
   struct Grant {
     int demand;
     int supply;
     int64_t quantity;  // May have fallen to 0.
   };
 
+  // Both functions must outlive the Matching.
+  Matching(size_t supplies, Capacity capacity, Fits fits);
+
+  // Returns how much the demand got. Earlier demands keep their amounts, perhaps elsewhere.
+  int64_t Fill(int demand, int64_t wanted, bool from_last = false);
+  // By supply.
+  Amounts Taken() const;
+  std::span<const Grant> grants() const { return grants_; }
+
+ private:
   int64_t& Spare(int supply);
   int64_t Reroute(int demand, int64_t wanted);
 

@@ -107,8 +107,9 @@ void ApplyArguments::EncodeGuards(const Tx& tx) {
   }
   for (const RecordUse& use : tx.records()) {
     if (!IsVersioned(use)) continue;
+    // The last byte tells a record that has no bytes from one that Redis must have.
     items.Versioned(use.seen.version,
-                    use.seen.in_redis ? "" : use.seen.message->SerializeAsString());
+                    use.seen.in_redis ? "" : use.seen.message->SerializeAsString() + '.');
   }
 }
 

@@ -38,7 +38,9 @@ void CheckService(const History& history, Verdict& verdict) {
 void CheckFeed(const History& history, Verdict& verdict) {
   const auto [flow, sighting] =
       std::ranges::mismatch(history.flows, history.sightings, {}, {}, &Sighting::flow);
-  if (flow != history.flows.end() || sighting != history.sightings.end()) {
+  // A kit's notices follow its parts' flows, so some may have come after the log was read.
+  const auto is_of_kit = [](const Sighting& it) { return it.flow.level.sku == kKitSku; };
+  if (flow != history.flows.end() || !std::all_of(sighting, history.sightings.end(), is_of_kit)) {
     verdict.Broke(Promise::kBooks, "WatchFlows gave ",
                   sighting == history.sightings.end() ? "nothing" : Text(sighting->flow),
                   " where the log has ", flow == history.flows.end() ? "nothing" : Text(*flow));

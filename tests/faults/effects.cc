@@ -257,10 +257,14 @@ class Matcher {
   // add up to `wanted`. Returns their sum for each SKU.
   Stock Take(const Movement& movement, const Stock& wanted, Effect& effect) {
     std::deque<size_t>& positions = unmatched_[{effect.reference, movement.flow_kind}];
-    std::set<Level> levels;
+    std::map<Level, int> seen;
+    // A pre-order has a second one for what waits.
+    const auto is_new = [&](const Level& it) {
+      return ++seen[it] <= (it.sku == kPreOrderedSku ? 2 : 1);
+    };
     Stock moved;
     while (!positions.empty() && (wanted.empty() || moved != wanted) &&
-           levels.insert(flows_[positions.front()].level).second) {
+           is_new(flows_[positions.front()].level)) {
       const Flow& flow = TakeFirst(positions, effect);
       Quantities delta = flow.delta;
       // How much of a return had not been shipped is for CheckReservations to judge.

@@ -233,5 +233,72 @@ TEST_P(Kits, OneOfAHundredPartsIsBuiltInManyWarehouses) {
   EXPECT_EQ(Freeze("r", "all 19")->reservation().allocations_size(), 1900);
 }
 
+TEST_P(Kits, StayHeldOrSoldAsAWholeWhenTheyMove) {
+  Given("cup@a#L1 3, cup@a#L2 1, tea@a 2");
+  GivenKit("set", "cup 2, tea 1");
+  GivenHold("r", "set 2");
+  Given("cup@b 2, tea@b 1");
+  EXPECT_EQ(Confirm("r", "set 1"), "OK");
+  EXPECT_EQ(Reallocate("r", "set 1", "to_warehouse: 'b'"), "OK");
+  EXPECT_EQ(Stock("cup@a") + " " + Stock("cup@b"), "2/2/0 0/0/2");
+  EXPECT_EQ(Ship("r", "set 1"), "OK");
+  EXPECT_EQ(Release("r", "set 1"), "OK");
+}
+
+TEST_P(Kits, MoveOnlyAsFarAsTheyCannotBeMendedInPlace) {
+  Given("mug@a 2, tea@a#L1 2");
+  GivenKit("set", "mug 1, tea 1");
+  GivenSale("r", "set 2");
+  Given("tea@a#L2 1, mug@b 1, tea@b 1");
+  EXPECT_EQ(Reallocate("r", "tea#L1 2", "missing: true"), "OK");
+  EXPECT_EQ(Stock("mug@a") + " " + Stock("tea@a") + " " + Stock("mug@b"), "1/0/1 0/0/1 0/0/1");
+  EXPECT_EQ(Ship("r", "set 2"), "OK");
+}
+
+TEST_P(Kits, GiveBackAShippedPartBeforeLooseGoodsThatNeverLeft) {
+  GivenSet("mug 1, tea 4");
+  GivenSale("r", "set 1, tea 2");
+  EXPECT_EQ(Ship("r", "set 1"), "OK");
+  EXPECT_EQ(Return("r", "tea 2"), "OK");
+  EXPECT_EQ(At("tea").available(), 2);
+  EXPECT_EQ(At("tea").unshipped(), 2);
+  EXPECT_EQ(Ship("r", "tea 2"), "OK");
+}
+
+TEST_P(Kits, AnOrderThatShrinksKeepsTheGoodOnes) {
+  GivenSet("mug@a 1, tea@a#X 2, mug@b 1, tea@b 2");
+  GivenHold("r", "set 2");
+  EXPECT_EQ(Block("tea", "X"), "OK");
+  EXPECT_EQ(Amend("r", "set 1"), "OK");
+  EXPECT_EQ(Confirm("r"), "OK");
+  EXPECT_EQ(Stock("mug@b"), "0/0/1");
+}
+
+TEST_P(Kits, StandWhereALooseLineGetsMost) {
+  GivenSet("mug@a 1, tea@a 2, mug@b 1, tea@b 2");
+  GivenHold("r", "set 1, tea@a 0..3");
+  EXPECT_EQ(Stock("tea"), "0/4/0");
+}
+
+TEST_P(Kits, StopAtTheBuyersLimitOfAPart) {
+  GivenSet("mug 9, tea 99");
+  GivenPolicy("tea", "buyer_limit: 5 campaign: 'launch'");
+  GivenHold("r", "set 1..3", "buyer_id: 'ann'");
+  EXPECT_EQ(Stock("mug"), "7/2/0");
+}
+
+TEST_P(Kits, OneThatIsSoldOutAmongHundredsHoldsNoOtherBack) {
+  constexpr int kKits = 300;
+  Given("box@a 1000, box@b 1000, tea@a 1000, tea@b 1000, mug@a 1");
+  GivenHold("last-mug", "mug 1");
+  Names lines;
+  for (int kit = 0; kit < kKits; ++kit) {
+    GivenKit(Numbered("set", kit), kit == 0 ? "box 1, mug 1" : "box 1, tea 1");
+    lines.push_back(Numbered("set", kit) + " 0..1");
+  }
+  GivenHold("r", absl::StrJoin(lines, ", "));
+  EXPECT_EQ(At("box").frozen(), kKits - 1);
+}
+
 }  // namespace
 }  // namespace inventoryd::test

@@ -80,5 +80,13 @@ TEST_P(PartialFills, AMinimumIsRefusedWhereItHasNoMeaning) {
   EXPECT_EQ(Transfer("t", "main", "b", "tea 1..2"), "INVALID_REQUEST");
 }
 
+TEST_P(PartialFills, SpendTheBuyersLimitWhereTheGoodsAre) {
+  Given("tea@a 1, tea@b 9, tea@c 1");
+  GivenHold("other", "tea@a 1, tea@c 1");
+  GivenPolicy("tea", "buyer_limit: 4 campaign: 'launch'");
+  GivenHold("r", "tea@a 0..4, tea@b 0..4, tea@c 0..4", "buyer_id: 'ann'");
+  EXPECT_EQ(Held("r"), "FROZEN: tea@b frozen=4");
+}
+
 }  // namespace
 }  // namespace inventoryd::test

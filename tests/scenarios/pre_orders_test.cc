@@ -256,5 +256,67 @@ TEST_P(PreOrders, ThousandsAreServedInOrderAndTheRestIsOnSaleAtOnce) {
   EXPECT_EQ(Held("r2999"), "CONFIRMED: tea@main#L2 sold=1");
 }
 
+TEST_P(PreOrders, GoOnAfterRedisHasLostAnEmptyList) {
+  Isolate();
+  Given("tea 1");
+  GivenHold("first", "tea 1");
+  EXPECT_EQ(Transfer("po", "", "main", "tea 5"), "OK");
+  GivenHold("gone", "tea 1", kPreOrder);
+  EXPECT_EQ(Release("gone"), "OK");
+  client().AwaitFlushed();
+  if (stack().has_redis()) stack().redis().Command({"FLUSHALL"});
+  EXPECT_EQ(Freeze("r", "tea 5", kPreOrder), "OK");
+}
+
+TEST_P(PreOrders, ComeFirstWhenACountRefreshesAStaleFeed) {
+  GivenPurchase("po", "tea#L1 10");
+  EXPECT_EQ(CountShelf("tea#L1 0"), "OK");
+  GivenHold("r", "tea 4", kPreSale);
+  GivenWarehouse("main", "kind: KIND_SUPPLIER max_feed_age { seconds: 1 }");
+  EXPECT_TRUE(Eventually([&] { return At("tea").shortfall() == 4; }));
+  EXPECT_EQ(Advance("po", "RECEIVE"), "OK");
+  EXPECT_EQ(CountShelf("tea#L1 10"), "OK");
+  EXPECT_EQ(Held("r"), "CONFIRMED: tea@main#L1 sold=4");
+}
+
+TEST_P(PreOrders, ComeFirstWhenAWarehouseOpensAgain) {
+  GivenPurchase("po", "tea#L 5");
+  GivenHold("r", "tea 4", kPreSale);
+  EXPECT_EQ(Block("tea", "L"), "OK");
+  EXPECT_EQ(Advance("po", "RECEIVE"), "OK");
+  GivenWarehouse("main", "closed: true");
+  EXPECT_EQ(Block("tea", "L", "unblock: true"), "OK");
+  EXPECT_EQ(SetWarehouse("main", "", "update_mask { paths: 'closed' }"), "OK");
+  EXPECT_EQ(Freeze("late", "tea 2"), "INSUFFICIENT_STOCK");
+  EXPECT_EQ(Freeze("last", "tea 1"), "OK");
+}
+
+TEST_P(PreOrders, OneThatLapsedAndIsRetakenGoesToTheEnd) {
+  GivenPurchase("po", "tea 10");
+  GivenHold("a", "tea 5", std::string(kPreOrder) + "ttl { seconds: 1 }");
+  GivenHold("b", "tea 5", kPreSale);
+  AwaitExpiry("a");
+  EXPECT_EQ(Confirm("a", "", "retake: true"), "OK");
+  EXPECT_EQ(Listed("sku: 'tea' waiting: true page_size: 1"), (Names{"a", "b"}));
+  EXPECT_EQ(Advance("po", "RECEIVE", "tea 5"), "OK");
+  EXPECT_EQ(Held("b"), "CONFIRMED: tea@main sold=5");
+}
+
+TEST_P(PreOrders, AreEachListedOnceAndAllWhileTheShortOnesAreCancelled) {
+  GivenPurchase("po", "mug 6, tea 3");
+  GivenKit("set", "mug 1, tea 1");
+  for (const char* id : {"a", "b", "c"}) GivenHold(id, "set 1, mug 1", kPreSale);
+  EXPECT_EQ(Listed("sku: 'mug' waiting: true page_size: 2"), (Names{"c", "b", "a"}));
+  EXPECT_EQ(Advance("po", "WRITE_OFF", "mug 4"), "OK");
+  client().AwaitFlushed();
+  const std::string filters = "sku: 'mug' left_short: true page_size: 1 ";
+  const std::string token = Ask<api::ListReservationsRequest>(filters)->next_page_token();
+  EXPECT_EQ(Cancel("c"), "OK");
+  client().AwaitFlushed();
+  const auto rest = Ask<api::ListReservationsRequest>(filters + "page_token: '" + token + "'");
+  ASSERT_EQ(rest->reservations_size(), 1);
+  EXPECT_EQ(rest->reservations(0).reservation_id(), "b");
+}
+
 }  // namespace
 }  // namespace inventoryd::test

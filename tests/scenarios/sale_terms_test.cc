@@ -162,5 +162,15 @@ TEST_P(ShelfLife, TheListFindsALotBehindManyLevels) {
   EXPECT_EQ(found, (Names{"ant", "milk"}));
 }
 
+TEST_P(ShelfLife, ADeletedSkuLosesItsShelfLifeInTheTotalsToo) {
+  Given("tea#L/" + Day(10) + " 5");
+  GivenPolicy("tea", "min_shelf_days: 30");
+  EXPECT_EQ(Adjust("tea#L -5"), "OK");
+  EXPECT_EQ(Ask<api::DeleteSkuRequest>("request_id: 'gone' sku: 'tea'"), "OK");
+  Given("tea#L 5");
+  EXPECT_EQ(
+      Ask<api::GetStockRequest>("skus: 'tea' totals_only: true")->stocks(0).total().sellable(), 5);
+}
+
 }  // namespace
 }  // namespace inventoryd::test

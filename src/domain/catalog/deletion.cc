@@ -35,7 +35,9 @@ Outcome DeleteSku(Tx& tx, const v1::DeleteSkuRequest& request) {
     return Refuse(tx, v1::REASON_NOT_EMPTY, "{} is still a part of {} kit(s)", id, sku.kits());
   SetComponents(tx, sku, {});
   sku.set_deleted(true);
+  const bool had_shelf_life = sku.policy().min_shelf_days() > 0;
   sku.clear_policy();
+  if (had_shelf_life) Unsettle(tx, id, sku.lotted());
   tx.Refer(request.request_id());
   tx.Mark(stored::FLOW_KIND_DELETE, LevelKey(id, "", ""));
   return {};

@@ -138,12 +138,15 @@ Outcome UpdateKit(Tx& tx, const v1::UpdateKitRequest& request) {
     if (std::ssize(note) + std::ssize(more) <= kMaxNoteBytes) note += more;
   }
   auto& kit = tx.Edit<stored::Sku>(SkuKey(id));
+  if (kit.policy().min_shelf_days() > 0) {
+    kit.mutable_policy()->clear_min_shelf_days();
+    Unsettle(tx, id, kit.lotted());
+  }
   // It is empty, and would else be due for settling for ever.
   kit.clear_unsettled();
   kit.clear_terms_until();
   kit.set_deleted(false);
   kit.mutable_policy()->clear_safety_stock();
-  kit.mutable_policy()->clear_min_shelf_days();
   SetComponents(tx, kit, components);
   tx.Refer(request.request_id(), note);
   tx.Mark(stored::FLOW_KIND_KIT, LevelKey(id, "", ""));

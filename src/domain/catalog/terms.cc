@@ -72,6 +72,13 @@ v1::Refusal* RefuseIfBlocked(Tx& tx, std::string_view sku, std::string_view lot)
   return Refuse(tx, v1::REASON_LOT_BLOCKED, "lot {} of {} is blocked", lot, sku);
 }
 
+int64_t KeptForPreOrders(const Shelf& shelf, const stored::Sku& sku, std::string_view lot) {
+  if (!Contains(sku.to_serve(), shelf.number())) return 0;
+  const auto& kept = WaitingListOf(shelf).kept();
+  const auto it = kept.find(std::string(lot));
+  return it != kept.end() ? it->second : 0;
+}
+
 SaleTerms TermsOf(const Shelf& shelf, const stored::Sku& sku, const stored::Lot& label,
                   const Key& level) {
   const v1::Warehouse& warehouse = shelf.settings();
@@ -82,11 +89,7 @@ SaleTerms TermsOf(const Shelf& shelf, const stored::Sku& sku, const stored::Lot&
       .only_if_named = SellsOnlyIfNamed(warehouse),
       .short_dated = days > 0 && LastsUntil(label, warehouse, days) <= now,
       .buffer = warehouse.buffer()};
-  if (Contains(sku.to_serve(), shelf.number())) {
-    const auto& kept = WaitingListOf(shelf).kept();
-    if (const auto it = kept.find(std::string(PartsOf(level)[2])); it != kept.end())
-      terms.buffer += it->second;
-  }
+  if (!sku.to_serve().empty()) terms.buffer += KeptForPreOrders(shelf, sku, PartsOf(level)[2]);
   if (!warehouse.has_max_feed_age()) return terms;
   if (const auto max_age = Length(warehouse.max_feed_age()); max_age.count() > 0) {
     terms.until = FromMicros(shelf.tx().Fact(level, kFeedTime) + 1) + max_age;
@@ -127,6 +130,9 @@ void NoteFeed(const Shelf& shelf, std::string_view lot, int64_t feed_time) {
   if (!shelf.settings().has_max_feed_age()) return;
   Restand(shelf, lot);
   Join(shelf, kStocked);
+  // Goods that stood there all along may be for sale again.
+  if (Contains(shelf.tx().Get<stored::Sku>(SkuKey(shelf.sku()))->awaited(), shelf.number()))
+    Join(shelf, {&stored::Sku::to_serve, &stored::Sku::mutable_to_serve});
 }
 
 WarehouseSet UnsettledShelves(const stored::Sku& sku, const stored::Warehouses& warehouses,

@@ -30,6 +30,8 @@ struct SaleTerms {
   }
 };
 
+// What has come for them, and awaits the sweeper.
+int64_t KeptForPreOrders(const Shelf& shelf, const stored::Sku& sku, std::string_view lot);
 // `label` is that of the level's lot.
 SaleTerms TermsOf(const Shelf& shelf, const stored::Sku& sku, const stored::Lot& label,
                   const Key& level);

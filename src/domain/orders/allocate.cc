@@ -28,6 +28,7 @@ class WarehouseSearch {
 
   v1::Refusal* FillWhole(const Needs& needs) {
     if (v1::Refusal* refusal = Prepare(needs)) return refusal;
+    if (items_.empty()) return nullptr;
     if (v1::Refusal* refusal = no_split_ ? FillFromOne() : FillFromFewest()) return refusal;
     for (Item& item : items_) item.DropEmpty();
     return nullptr;
@@ -264,6 +265,22 @@ Unfitness UnfitnessOf(Tx& tx, const v1::Allocation& allocation) {
   return IsExpired(lot, ShelfOf(tx, allocation.sku(), allocation.warehouse()).settings(), tx.now())
              ? kExpired
              : kGood;
+}
+
+Needs WithinStock(Tx& tx, Needs needs, const AllocationTerms& terms) {
+  Picks picks;
+  Needs trimmed;
+  if (WarehouseSearch(tx, terms, terms.allow_incoming, picks).Trim(needs, trimmed) != nullptr)
+    return needs;
+  for (Need& line : needs) {
+    int64_t lacking = line.quantity;
+    for (const Need& got : EqualRun(trimmed, line.sku, &Need::sku))
+      lacking -= got.warehouse == line.warehouse && got.lot == line.lot ? got.quantity : 0;
+    if (lacking > 0) tx.NeedAllUnits();
+    line.quantity -= lacking;
+    line.spare -= lacking;
+  }
+  return needs;
 }
 
 v1::Refusal* Allocate(Tx& tx, const Needs& needs, const AllocationTerms& terms, Picks& picks) {

@@ -46,6 +46,9 @@ using Picks = absl::InlinedVector<Pick, 2>;
 enum Unfitness { kGood, kStillToCome, kExpired, kBlocked };
 Unfitness UnfitnessOf(Tx& tx, const v1::Allocation& allocation);
 
+// The needs, with no more to spare than can be had.
+Needs WithinStock(Tx& tx, Needs needs, const AllocationTerms& terms);
+
 // Takes nothing yet. The picks are sorted by SKU. Returns null if every need can be served, but for
 // what it can spare.
 v1::Refusal* Allocate(Tx& tx, const Needs& needs, const AllocationTerms& terms, Picks& picks);

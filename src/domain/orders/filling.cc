@@ -173,7 +173,7 @@ void Filling::AddReservation() {
                         .warehouse_id = held->warehouse(),
                         .lot = held->lot(),
                         .capacity = held->frozen(),
-                        .tier = kHeld,
+                        .tier = unfitness == kGood ? kHeld : kHeldButUnfit,
                         .choosable = true,
                         .waits = held->waiting() > 0};
     if (std::ranges::none_of(item->lines(), [&](const Need& it) { return source.Serves(it); }))
@@ -261,22 +261,28 @@ void Filling::AddPicks(const Item& item, const Sources& sources, std::span<const
   const auto kit_of = [&](const Demand& it) {
     return it.line->kit > 0 ? kits_[it.line->kit - 1].line.sku : std::string_view();
   };
-  absl::InlinedVector<std::string_view, 2> kits;
-  for (const Demand& demand : demands) {
-    if (std::ranges::find(kits, kit_of(demand)) == kits.end()) kits.push_back(kit_of(demand));
+  ViewMap<int> first_demands;  // By kit.
+  for (int index = 0; !kits_.empty() && index < std::ssize(demands); ++index)
+    first_demands.try_emplace(kit_of(demands[index]), index);
+  // By the kit's first demand, then by source.
+  absl::InlinedVector<std::pair<std::pair<int, int>, int64_t>, 4> taken;
+  for (const auto& [demand, supply, quantity] : matching.grants()) {
+    if (demand < 0 || quantity == 0) continue;
+    taken.push_back(
+        {{kits_.empty() ? 0 : first_demands[kit_of(demands[demand])], supply}, quantity});
   }
-  for (const std::string_view kit : kits) {
-    const Matching::Amounts taken =
-        matching.Taken([&](int demand) { return demand >= 0 && kit_of(demands[demand]) == kit; });
-    for (size_t supply = 0; supply < taken.size(); ++supply) {
-      const Source& source = sources[supply];
-      if (taken[supply] == 0) continue;
-      picks_.push_back(
-          {item.id(), source.warehouse_id, source.lot, kit, taken[supply], source.waits});
-      if (source.tier == kOnItsWay) reluctance_.first += taken[supply];
-      if (source.tier > kOwn && SiteAt(warehouses_, source.warehouse).settings().last_resort())
-        reluctance_.second += taken[supply];
+  std::ranges::sort(taken);
+  for (size_t index = 0; index < taken.size(); ++index) {
+    const auto& [place, quantity] = taken[index];
+    const Source& source = sources[place.second];
+    if (index == 0 || place != taken[index - 1].first) {
+      picks_.push_back({item.id(), source.warehouse_id, source.lot, kit_of(demands[place.first]), 0,
+                        source.waits});
     }
+    picks_.back().quantity += quantity;
+    if (source.tier == kOnItsWay) reluctance_.first += quantity;
+    if (source.tier > kOwn && SiteAt(warehouses_, source.warehouse).settings().last_resort())
+      reluctance_.second += quantity;
   }
 }
 
@@ -359,10 +365,12 @@ bool Filling::Trim(const WarehouseSet* allowed, bool explain, Needs& trimmed) {
   for (Need& line : own_lines_) line.quantity -= line.spare;
   for (size_t kit = 0; kit < kits_.size(); ++kit)
     SetKitCount(kit, kits_[kit].line.quantity - kits_[kit].line.spare);
-  bool filled = Fill(allowed, explain);
+  std::vector<int64_t> most;
+  most.reserve(whole_kits.size());
+  for (const KitNeed& kit : whole_kits) most.push_back(kit.line.quantity);
+  bool filled = Fill(allowed, explain) && RaiseKits(0, most, allowed);
   if (filled) {
-    for (size_t kit = 0; kit < kits_.size(); ++kit)
-      RaiseKit(kit, whole_kits[kit].line.quantity, allowed);
+    if (builds_apart_) RaiseRivalsOfKits(allowed);
     int64_t own_steps = kKitSteps;
     filled = FillWithKits(allowed, own_steps, kToRaise);
     trimmed.clear();

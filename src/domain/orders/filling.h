@@ -99,7 +99,11 @@ class Filling {
   bool FillWithKits(const WarehouseSet* allowed, int64_t& steps_left, Purpose purpose = kToFill);
   std::vector<KitPlacement::Kit> SurveyKits(const WarehouseSet* allowed,
                                             std::deque<KitPlacement::Pile>& piles);
-  void RaiseKit(size_t kit, int64_t most, const WarehouseSet* allowed);
+  bool Fits(const WarehouseSet* allowed);
+  void Raise(int64_t enough, int64_t most, const WarehouseSet* allowed,
+             absl::FunctionRef<void(int64_t)> set_count);
+  bool RaiseKits(size_t first, std::span<const int64_t> most, const WarehouseSet* allowed);
+  void RaiseRivalsOfKits(const WarehouseSet* allowed);
   void ExplainKits(const WarehouseSet* allowed);
 
   Tx& tx_;

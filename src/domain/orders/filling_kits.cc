@@ -59,7 +59,7 @@ std::vector<KitPlacement::Kit> Filling::SurveyKits(const WarehouseSet* allowed,
     const int named = line.warehouse.empty() ? -1 : FindWarehouse(warehouses_, line.warehouse);
     for (const auto& [place, first_pile] : *of_parts[0]) {
       const int warehouse = place.second;
-      const bool is_open = IsChoosable(warehouse) || first_pile->up_to[kHeld] > 0;
+      const bool is_open = IsChoosable(warehouse) || first_pile->up_to[kHeldButUnfit] > 0;
       if (named >= 0 ? warehouse != named : !is_open) continue;
       KitPlacement::Site site{warehouse};
       for (const auto* of_part : of_parts) {
@@ -95,20 +95,59 @@ bool Filling::FillWithKits(const WarehouseSet* allowed, int64_t& steps_left, Pur
   return result == KitPlacement::Result::kPlaced;
 }
 
-// From a count that can be filled to the highest that can, as far as the steps last.
-void Filling::RaiseKit(size_t kit, int64_t most, const WarehouseSet* allowed) {
-  int64_t enough = kits_[kit].line.quantity;
+// Whether the order can be filled as it now stands, if there are steps left to find out.
+bool Filling::Fits(const WarehouseSet* allowed) {
+  gave_up_ |= steps_for_counts_ <= 0;
+  if (steps_for_counts_ <= 0) return false;
+  const int64_t before = steps;
+  int64_t steps_left = steps_for_counts_;
+  const bool fits = FillWithKits(allowed, steps_left);
+  // Both count the work of a placement's last word.
+  steps_for_counts_ -= std::max(steps - before, steps_for_counts_ - steps_left);
+  return fits;
+}
+
+// From a count that can be filled to the highest that can.
+void Filling::Raise(int64_t enough, int64_t most, const WarehouseSet* allowed,
+                    absl::FunctionRef<void(int64_t)> set_count) {
   for (int64_t count = most; enough < most; count = (enough + most + 1) / 2) {
-    if (steps_for_counts_ <= 0) {
-      gave_up_ = true;
-      break;
-    }
-    const int64_t before = steps;
-    SetKitCount(kit, count);
-    FillWithKits(allowed, steps_for_counts_) ? enough = count : most = count - 1;
-    steps_for_counts_ -= steps - before;
+    set_count(count);
+    Fits(allowed) ? enough = count : most = count - 1;
   }
-  SetKitCount(kit, enough);
+  set_count(enough);
+}
+
+// Each in turn gets as many as it can. Most can have all, so they are tried together. False if the
+// steps ended before each had its turn.
+bool Filling::RaiseKits(size_t first, std::span<const int64_t> most, const WarehouseSet* allowed) {
+  std::vector<int64_t> least;
+  for (size_t index = 0; index < most.size(); ++index)
+    least.push_back(kits_[first + index].line.quantity);
+  if (std::ranges::equal(least, most)) return true;
+  if (steps_for_counts_ <= 0) {
+    gave_up_ = true;
+    return false;
+  }
+  if (most.size() == 1) {
+    Raise(least[0], most[0], allowed, [&](int64_t count) { SetKitCount(first, count); });
+    return true;
+  }
+  for (size_t index = 0; index < most.size(); ++index) SetKitCount(first + index, most[index]);
+  if (Fits(allowed)) return true;
+  for (size_t index = 0; index < most.size(); ++index) SetKitCount(first + index, least[index]);
+  const size_t half = most.size() / 2;
+  return RaiseKits(first, most.first(half), allowed) &&
+         RaiseKits(first + half, most.subspan(half), allowed);
+}
+
+// Once the kits stand somewhere, a loose line could get only what they leave there.
+void Filling::RaiseRivalsOfKits(const WarehouseSet* allowed) {
+  for (Need& line : own_lines_) {
+    if (line.spare == 0 || std::ranges::none_of(ItemOf(line.sku).lines(), &Need::kit)) continue;
+    const int64_t most = line.quantity + line.spare;
+    Raise(line.quantity, most, allowed, [&](int64_t count) { line.quantity = count; });
+    line.spare = most - line.quantity;
+  }
 }
 
 // A shortage names the kit, with as many as can be built beside the lines before it.
@@ -118,9 +157,8 @@ void Filling::ExplainKits(const WarehouseSet* allowed) {
     counts.push_back(kits_[kit].line.quantity);
     SetKitCount(kit, 0);
   }
-  const bool has_loose_goods = FillItems(allowed, kToExplain);
-  for (size_t kit = 0; kit < kits_.size() && has_loose_goods; ++kit) {
-    RaiseKit(kit, counts[kit], allowed);
+  const bool is_known = FillItems(allowed, kToExplain) && RaiseKits(0, counts, allowed);
+  for (size_t kit = 0; kit < kits_.size() && is_known; ++kit) {
     const Need& line = kits_[kit].line;
     if (line.quantity < counts[kit]) lacks_.push_back({&line, counts[kit], line.quantity});
   }

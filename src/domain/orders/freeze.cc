@@ -23,19 +23,20 @@ void KeepPinnedLines(const Needs& needs, stored::Reservation& hold) {
   }
 }
 
-Needs WithinAllowances(Tx& tx, const v1::FreezeRequest& request, Needs needs) {
+Needs WithinAllowances(Tx& tx, const v1::FreezeRequest& request, Needs needs,
+                       const AllocationTerms& terms) {
   ReservationEdit blank(tx, request.reservation_id());
   blank.reservation().set_buyer_id(request.buyer_id());
-  blank.FitToAllowances(needs);
+  blank.FitToAllowances(needs, terms);
   return needs;
 }
 
 v1::Refusal* AmendLines(Tx& tx, ReservationEdit& edit, Needs needs) {
   stored::Reservation& hold = edit.record();
-  if (CanSpare(needs)) edit.FitToAllowances(needs);
   Picks picks;
   AllocationTerms terms = TermsOfOrder(hold);
   terms.reuse_frozen = true;
+  if (CanSpare(needs)) edit.FitToAllowances(needs, terms);
   if (v1::Refusal* refusal = Allocate(tx, needs, terms, picks)) return refusal;
 
   // Lists by SKU rely on one run of "freeze" flows for each SKU that a reservation ever had.
@@ -84,9 +85,9 @@ Outcome Freeze(Tx& tx, const v1::FreezeRequest& request) {
   const AllocationTerms terms{request.warehouses(), request.no_split(), request.allow_incoming(),
                               v1::Reservation::default_instance()};
   if (tx.Get(ReservationKey(request.reservation_id())) == nullptr) {
-    v1::Refusal* refusal = CanSpare(needs)
-                               ? Allocate(tx, WithinAllowances(tx, request, needs), terms, picks)
-                               : Allocate(tx, needs, terms, picks);
+    v1::Refusal* refusal =
+        CanSpare(needs) ? Allocate(tx, WithinAllowances(tx, request, needs, terms), terms, picks)
+                        : Allocate(tx, needs, terms, picks);
     if (refusal != nullptr) return refusal;
   }
 

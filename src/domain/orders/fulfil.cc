@@ -1,5 +1,6 @@
 // What happens to sold goods: Ship, Cancel and Return.
 #include "domain/catalog/levels.h"
+#include "domain/orders/kit_lines.h"
 #include "domain/orders/reservation_edit.h"
 #include "domain/rules.h"
 #include "domain/stock/on_hand.h"
@@ -188,8 +189,10 @@ Outcome Return(Tx& tx, const v1::ReturnRequest& request) {
     return RefuseUnknownWarehouse(tx, elsewhere);
   }
   edit.AllowParts();
-  const Shares shares = edit.Share(
-      needs, ReturnableOf, [](const v1::Allocation& it) { return it.shipped() > 0 ? 0 : 1; });
+  // What has left comes back first, even if it is a kit's.
+  const Shares shares = edit.Share(needs, ReturnableOf, [](const v1::Allocation& it) {
+    return it.shipped() > 0 ? 0 : 2 * kAfterLooseGoods;
+  });
   if (shares.unmet != nullptr) return RefuseUnreturnable(edit, shares);
   v1::Refusal* refusal = edit.Each(shares, [&](v1::Allocation& sold, int64_t quantity) {
     return TakeBack(tx, edit, request, sold, quantity);

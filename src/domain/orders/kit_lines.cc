@@ -90,9 +90,13 @@ Needs AsOrdered(const v1::Reservation& reservation, const Shares& shares) {
       first_parts[{kit, it.warehouse()}] += shares.taken[index];
     }
   }
+  std::map<int, int64_t> odd_parts;
   for (const auto& [place, parts] : first_parts) {
     const v1::Kit& kit = reservation.kits(place.first);
-    lines.push_back({kit.sku(), place.second, {}, parts / kit.components(0).quantity()});
+    const auto [count, odd] =
+        std::div(odd_parts[place.first] + parts, kit.components(0).quantity());
+    odd_parts[place.first] = odd;
+    if (count > 0) lines.push_back({kit.sku(), place.second, {}, count});
   }
   std::ranges::stable_sort(lines, {}, &Need::sku);
   return lines;
@@ -100,7 +104,6 @@ Needs AsOrdered(const v1::Reservation& reservation, const Shares& shares) {
 
 Shares ShareOutKits(Tx& tx, const v1::Reservation& reservation, const Needs& needs, Needs parts,
                     std::span<int> ranks, bool allows_parts) {
-  constexpr int kAfterLooseGoods = 1 << 24;
   std::vector<KitShelves> shelves(reservation.kits_size());
   for (int index = 0; Need & part : parts) {
     int& rank = ranks[index];
@@ -110,7 +113,7 @@ Shares ShareOutKits(Tx& tx, const v1::Reservation& reservation, const Needs& nee
     shelf.rank = std::min(shelf.rank, rank);
     shelf.all[part.sku] += part.quantity;
     if (rank < std::ssize(parts)) shelf.good[part.sku] += part.quantity;
-    rank += kAfterLooseGoods;
+    rank += kAfterLooseGoods * static_cast<int>(parts.size());
   }
 
   // The answer may point into it.

@@ -17,6 +17,9 @@ int64_t KitsKept(const v1::Reservation& reservation, const v1::Kit& kit);
 // warehouse.
 Needs AsOrdered(const v1::Reservation& reservation, const Shares& shares);
 
+// A line for a part takes a kit's only after loose goods, as if it ranked so much later.
+inline constexpr int kAfterLooseGoods = 16;
+
 // ShareOut, where a need may be for whole kits. `parts` and `ranks` have one for each allocation.
 // Kits whose parts all rank below the number of allocations go first.
 Shares ShareOutKits(Tx& tx, const v1::Reservation& reservation, const Needs& needs, Needs parts,

@@ -12,7 +12,7 @@
 namespace inventoryd {
 
 // Goods of a later tier are taken only where the earlier ones do not suffice.
-enum Tier : uint8_t { kHeld, kOwn, kLastResort, kOnItsWay, kTierCount };
+enum Tier : uint8_t { kHeld, kHeldButUnfit, kOwn, kLastResort, kOnItsWay, kTierCount };
 
 class KitPlacement {
  public:

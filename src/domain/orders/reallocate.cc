@@ -1,6 +1,5 @@
 // Reallocate: serving an order from other levels, without selling it again.
 #include <map>
-#include <set>
 
 #include "domain/catalog/kits.h"
 #include "domain/orders/kit_lines.h"
@@ -22,13 +21,15 @@ class Reallocation {
 
   v1::Refusal* Run(const Needs& needs) {
     if (v1::Refusal* refusal = ChooseWhatLeaves(needs)) return refusal;
-    Leave(named_, request_.missing());
+    Amounts sold = SoldOf(named_.taken);
+    KeepKitsWhole(needs, sold);
+    Leave(named_.taken, sold, request_.missing());
     if (levels_.empty()) {
       return Refuse(tx_, v1::REASON_EXCEEDS_RESERVATION,
                     "{} has nothing held or unshipped that is not where it should go",
                     Describe(edit_.key()));
     }
-    if (!of_kits_.empty()) PlanKits();
+    if (!moving_.empty()) PlanKits();
     Picks picks;
     if (v1::Refusal* refusal = FindNewLevels(picks)) return refusal;
     Arrive(picks);
@@ -36,8 +37,21 @@ class Reallocation {
   }
 
  private:
-  using KitAndText = std::pair<std::string_view, std::string_view>;
+  using Amounts = decltype(Shares::taken);            // By allocation.
   using Parts = std::map<std::string_view, int64_t>;  // By SKU.
+  // The kits of one kind in one warehouse that are sold, or those that are held.
+  struct Group {
+    std::string_view kit;
+    std::string_view warehouse;
+    bool is_sold;
+    std::tuple<std::string_view, std::string_view, bool> key() const {
+      return {kit, warehouse, is_sold};
+    }
+    bool operator<(const Group& other) const { return key() < other.key(); }
+  };
+  static Group GroupOf(const v1::Allocation& it, bool is_sold) {
+    return {it.kit(), it.warehouse(), is_sold};
+  }
 
   bool IsAtTarget(const v1::Allocation& it) const {
     return (!target_.warehouse.empty() || !target_.lot.empty()) &&
@@ -60,21 +74,73 @@ class Reallocation {
     return nullptr;
   }
 
-  void Leave(const Shares& shares, bool missing) {
-    edit_.Each(shares, [&](v1::Allocation& from, int64_t quantity) {
+  Amounts SoldOf(Amounts taken) {
+    for (int index = 0; int64_t & it : taken)
+      it = std::min(it, edit_.reservation().allocations(index++).unshipped());
+    return taken;
+  }
+
+  // Of the kits that a line names, each is held or sold with all its parts, whatever their lots.
+  void KeepKitsWhole(const Needs& needs, Amounts& sold) {
+    const auto& all = edit_.reservation().allocations();
+    std::map<Group, Parts> leaving;
+    std::map<Group, std::vector<int>> members;
+    for (int index = 0; index < all.size(); ++index) {
+      const v1::Allocation& it = all[index];
+      if (it.kit().empty() || EqualRun(needs, std::string_view(it.kit()), &Need::sku).empty())
+        continue;
+      leaving[GroupOf(it, true)][it.sku()] += sold[index];
+      leaving[GroupOf(it, false)][it.sku()] += named_.taken[index] - sold[index];
+      members[GroupOf(it, true)].push_back(index);
+    }
+    for (const auto& [group, indexes] : members) {
+      const v1::Kit& kit = KitOf(group.kit);
+      Parts& of_sold = leaving[group];
+      Parts& of_held = leaving[{group.kit, group.warehouse, false}];
+      Parts both = of_sold;
+      for (const auto& [sku, quantity] : of_held) both[sku] += quantity;
+      if (IsWhole(kit, of_held) || !IsWhole(kit, both)) continue;
+
+      Parts unshipped;
+      for (const int index : indexes) unshipped[all[index].sku()] += all[index].unshipped();
+      const int64_t count = KitsOf(kit, both);
+      int64_t sold_count = count;
+      for (const v1::Component& it : kit.components())
+        sold_count = std::min(sold_count, unshipped[it.sku()] / it.quantity());
+      for (const v1::Component& it : kit.components()) {
+        of_sold[it.sku()] = sold_count * it.quantity();
+        of_held[it.sku()] = (count - sold_count) * it.quantity();
+      }
+      std::vector<int> chosen_first = indexes;
+      std::ranges::stable_sort(chosen_first, {}, [&](int it) { return named_.taken[it] == 0; });
+      for (const int index : chosen_first) {
+        const v1::Allocation& it = all[index];
+        const int64_t held = std::min(it.frozen(), of_held[it.sku()]);
+        of_held[it.sku()] -= held;
+        of_sold[it.sku()] -= sold[index] = std::min(it.unshipped(), of_sold[it.sku()]);
+        named_.taken[index] = held + sold[index];
+      }
+    }
+  }
+
+  void Leave(const Amounts& taken, const Amounts& of_sold, bool missing) {
+    for (int index = 0; index < std::ssize(taken); ++index) {
+      if (taken[index] == 0) continue;
+      v1::Allocation& from = *edit_.reservation().mutable_allocations(index);
       levels_.insert(from.waiting() > 0 ? WaitingListKey(from.sku(), from.warehouse())
                                         : LevelOf(from));
-      const int64_t sold = std::min(quantity, from.unshipped());
+      const int64_t sold = of_sold[index];
+      const int64_t held = taken[index] - sold;
       from.set_sold(from.sold() - sold);
-      edit_.Withdraw(stored::FLOW_KIND_REALLOCATE, from, quantity - sold, sold, missing);
-      sold_[{from.kit(), from.sku()}] += sold;
+      edit_.Withdraw(stored::FLOW_KIND_REALLOCATE, from, held, sold, missing);
+      sold_[from.kit()][from.sku()] += sold;
       if (from.kit().empty()) {
-        loose_.push_back({from.sku(), from.warehouse(), target_.lot, quantity});
-      } else {
-        of_kits_[{from.kit(), from.warehouse()}][from.sku()] += quantity;
+        loose_.push_back({from.sku(), from.warehouse(), target_.lot, taken[index]});
+        continue;
       }
-      return nullptr;
-    });
+      if (sold > 0) moving_[GroupOf(from, true)][from.sku()] += sold;
+      if (held > 0) moving_[GroupOf(from, false)][from.sku()] += held;
+    }
   }
 
   const v1::Kit& KitOf(std::string_view sku) {
@@ -89,16 +155,15 @@ class Reallocation {
     return count;
   }
 
+  static bool IsWhole(const v1::Kit& kit, Parts parts) {
+    const int64_t count = KitsOf(kit, parts);
+    return std::all_of(kit.components().begin(), kit.components().end(),
+                       [&](auto& it) { return parts[it.sku()] == Times(count, it.quantity()); });
+  }
+
   // As so many kits if they are whole, and otherwise as one lot of parts that stay together.
   KitNeed NeedFor(const v1::Kit& kit, const Parts& parts, std::string_view warehouse) {
-    const int64_t count = KitsOf(kit, parts);
-    const auto& components = kit.components();
-    const bool whole = std::all_of(components.begin(), components.end(), [&](auto& it) {
-      const auto part = parts.find(it.sku());
-      return part != parts.end() && part->second % it.quantity() == 0 &&
-             part->second / it.quantity() == count;
-    });
-    KitNeed need{{kit.sku(), warehouse, {}, whole ? count : 1}};
+    KitNeed need{{kit.sku(), warehouse, {}, IsWhole(kit, parts) ? KitsOf(kit, parts) : 1}};
     for (const auto& [sku, quantity] : parts) {
       const bool has_lot = Exists(GetLot(tx_, sku, target_.lot)) || parts.size() == 1;
       need.parts.push_back(
@@ -107,39 +172,61 @@ class Reallocation {
     return need;
   }
 
+  // What is left of the parts when so many kits have gone.
+  static Parts Without(const v1::Kit& kit, Parts parts, int64_t count) {
+    for (const v1::Component& it : kit.components()) {
+      if ((parts[it.sku()] -= Times(count, it.quantity())) <= 0) parts.erase(it.sku());
+    }
+    return parts;
+  }
+
+  // Beside those that stay already, or the last of them if they are many.
+  bool CanStay(const Group& group, const Parts& parts) {
+    constexpr ptrdiff_t kRivals = 32;
+    if (!target_.warehouse.empty() && target_.warehouse != group.warehouse) return false;
+    std::vector<KitNeed> kits(kits_.end() - std::min(std::ssize(kits_), kRivals), kits_.end());
+    kits.push_back(NeedFor(KitOf(group.kit), parts, group.warehouse));
+    AllocationTerms terms = TermsFor(stored::Reservation::default_instance());
+    terms.kits = kits;
+    terms.allow_incoming = false;
+    Picks picks;
+    return Allocate(tx_, {}, terms, picks) == nullptr;
+  }
+
   // A kit's parts are replaced where it stands if they can be. Otherwise all of it moves.
   void PlanKits() {
-    std::map<KitAndText, Parts> companions;
-    for (const auto& [place, parts] : of_kits_) {
-      const auto& [id, warehouse] = place;
-      const v1::Kit& kit = KitOf(id);
-      const KitNeed in_place = NeedFor(kit, parts, warehouse);
-      const bool may_stay = target_.warehouse.empty() || target_.warehouse == warehouse;
-      Picks picks;
-      AllocationTerms terms = TermsFor(stored::Reservation::default_instance());
-      terms.kits = {&in_place, 1};
-      terms.allow_incoming = false;
-      if (may_stay && Allocate(tx_, {}, terms, picks) == nullptr) {
-        staying_.insert(place);
-        continue;
+    std::map<Group, Parts> companions;
+    for (auto& [group, parts] : moving_) {
+      const v1::Kit& kit = KitOf(group.kit);
+      int64_t count = KitsOf(kit, parts);  // So many must move at most.
+      for (int64_t least = 0, fewer = 0; least < count; fewer = (least + count) / 2)
+        CanStay(group, Without(kit, parts, fewer)) ? count = fewer : least = fewer + 1;
+      Parts& staying = staying_[group] = Without(kit, parts, count);
+      if (!staying.empty()) kits_.push_back(NeedFor(kit, staying, group.warehouse));
+      for (const auto& [sku, quantity] : staying) {
+        if ((parts[sku] -= quantity) == 0) parts.erase(sku);
+        if (group.is_sold) sold_[group.kit][sku] -= quantity;
       }
-      const int64_t count = KitsOf(kit, parts);
       for (const v1::Component& it : kit.components()) {
-        const auto gone = parts.find(it.sku());
-        companions[place][it.sku()] =
-            Times(count, it.quantity()) - (gone != parts.end() ? gone->second : 0);
+        const int64_t gone = parts.contains(it.sku()) ? parts[it.sku()] : 0;
+        companions[group][it.sku()] = Times(count, it.quantity()) - gone;
       }
     }
-    Shares rest = edit_.All(MovableOf);
-    for (int index = static_cast<int>(rest.taken.size()) - 1; index >= 0; --index) {
-      const v1::Allocation& it = edit_.reservation().allocations(index);
-      int64_t& wanted = companions[{it.kit(), it.warehouse()}][it.sku()];
-      wanted -= rest.taken[index] = std::min(rest.taken[index], wanted);
+    const auto& all = edit_.reservation().allocations();
+    Amounts taken(all.size());
+    Amounts sold(all.size());
+    for (int index = all.size() - 1; index >= 0; --index) {
+      const v1::Allocation& it = all[index];
+      int64_t& of_sold = companions[GroupOf(it, true)][it.sku()];
+      int64_t& of_held = companions[GroupOf(it, false)][it.sku()];
+      of_sold -= sold[index] = std::min(it.unshipped(), of_sold);
+      of_held -= taken[index] = std::min(it.frozen(), of_held);
+      taken[index] += sold[index];
     }
-    Leave(rest, /*missing=*/false);
-    for (const auto& [place, parts] : of_kits_)
-      kits_.push_back(NeedFor(KitOf(place.first), parts,
-                              staying_.contains(place) ? place.second : target_.warehouse));
+    Leave(taken, sold, /*missing=*/false);
+    for (const auto& [group, parts] : moving_) {
+      if (!parts.empty()) kits_.push_back(NeedFor(KitOf(group.kit), parts, target_.warehouse));
+    }
   }
 
   AllocationTerms TermsFor(const stored::Reservation& rules) {
@@ -169,10 +256,16 @@ class Reallocation {
       return it.kit.empty() ? std::string_view() : it.warehouse;
     });
     for (const Pick& pick : picks) {
-      int64_t& sold = sold_[{pick.kit, pick.sku}];
-      const int64_t of_pick = std::min(pick.quantity, sold);
-      sold -= of_pick;
-      edit_.Take(stored::FLOW_KIND_REALLOCATE, pick, of_pick);
+      int64_t rest = pick.quantity;
+      const auto share_of = [&](Parts& parts) {
+        const int64_t share = std::min(rest, parts[pick.sku]);
+        parts[pick.sku] -= share;
+        rest -= share;
+        return share;
+      };
+      const int64_t sold = share_of(staying_[{pick.kit, pick.warehouse, true}]);
+      share_of(staying_[{pick.kit, pick.warehouse, false}]);
+      edit_.Take(stored::FLOW_KIND_REALLOCATE, pick, sold + share_of(sold_[pick.kit]));
     }
     const auto& allocations = edit_.reservation().allocations();
     const auto is_elsewhere = [&](const v1::Allocation& it) {
@@ -190,11 +283,11 @@ class Reallocation {
 
   // What has left its levels, and awaits new ones.
   TextSet levels_;
-  Needs loose_;                          // In the warehouses that they left.
-  std::map<KitAndText, Parts> of_kits_;  // By the warehouse that they left.
-  std::set<KitAndText> staying_;         // Those that find others there.
+  Needs loose_;                     // In the warehouses that they left.
+  std::map<Group, Parts> staying_;  // These find others where they were.
+  std::map<Group, Parts> moving_;
   std::vector<KitNeed> kits_;
-  std::map<KitAndText, int64_t> sold_;  // By SKU. The rest is held.
+  std::map<std::string_view, Parts> sold_;  // By kit, of what does not stay. The rest is held.
 };
 
 }  // namespace

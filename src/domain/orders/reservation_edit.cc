@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "domain/catalog/kits.h"
 #include "domain/orders/kit_lines.h"
 #include "domain/orders/waiting_list.h"
 #include "domain/stock/on_hand.h"
@@ -67,7 +68,9 @@ ReservationEdit::ReservationEdit(Tx& tx, std::string_view reservation_id, std::s
       record_(existed() ? tx.Copy(*original_) : tx.Make<stored::Reservation>()) {
   if (record_->allow_incoming()) {
     for (v1::Allocation& it : *reservation().mutable_allocations()) {
-      if (it.waiting() > 0) UpdateDueTime(ShelfOf(tx, it.sku(), it.warehouse()), it);
+      if (it.waiting() == 0) continue;
+      UpdateDueTime(ShelfOf(tx, it.sku(), it.warehouse()), it);
+      joined_.insert(WaitingListKey(it.sku(), it.warehouse()));
     }
   }
   if (!existed()) {
@@ -158,7 +161,7 @@ v1::Allocation& ReservationEdit::Take(stored::FlowKind kind, const Pick& pick, i
     return *allocation;
   }
   const Shelf shelf = ShelfOf(tx_, allocation->sku(), allocation->warehouse());
-  if (allocation->waiting() == 0) JoinWaitingList(shelf, reservation().reservation_id());
+  if (joined_.insert(WaitingListKey(shelf)).second) JoinWaitingList(shelf, *record_);
   SetWaiting(*allocation, allocation->waiting() + pick.quantity);
   tx_.Post(kind, LevelOf(*allocation), ChangeWaiting(shelf, pick.quantity, sold));
   allocation->clear_due_time();
@@ -253,25 +256,51 @@ int64_t ReservationEdit::AllowanceUpTo(std::string_view id, const stored::Sku& s
                   supply);
 }
 
-void ReservationEdit::FitToAllowances(Needs& needs) {
+Needs ReservationEdit::UsesOf(std::string_view sku) const {
+  const int known = FindKit(record_->reservation(), sku);
+  const auto& parts = known >= 0 ? record_->reservation().kits(known).components()
+                                 : tx_.GetOrBlank<stored::Sku>(SkuKey(sku)).components();
+  Needs uses = KitNeedOf({}, parts).parts;
+  uses.push_back({.sku = sku, .quantity = 1});
+  return uses;
+}
+
+void ReservationEdit::FitToAllowances(Needs& needs, const AllocationTerms& terms) {
   // A bucket that lacks allowance has the order refused, and so run again on the sums.
   if (reservation().buyer_id().empty() || tx_.scope().units > 1) return;
-  const Needs held = AsOrdered(reservation(), All(FrozenOf));
-  Needs fitted = needs;
-  for (std::span<const Need> rest(needs); !rest.empty();) {
-    const std::string_view id = NextSku(rest)[0].sku;
-    int64_t more = 0;
-    for (const Need& line : EqualRun(needs, id, &Need::sku)) more += line.quantity;
-    for (const Need& had : EqualRun(held, id, &Need::sku)) more -= had.quantity;
-    if (more <= 0) continue;
-    int64_t excess = more - AllowanceUpTo(id, tx_.GetOrBlank<stored::Sku>(SkuKey(id)), more);
-    for (Need& line : EqualRun(fitted, id, &Need::sku)) {
-      const int64_t spared = std::min(excess, line.spare);
-      if (spared > 0) tx_.NeedAllUnits();
-      line.quantity -= spared;
-      line.spare -= spared;
-      excess -= spared;
+  ViewMap<int64_t> room;  // Of the SKUs that have a limit.
+  bool has_rivals = false;
+  for (const Need& line : needs) {
+    for (const Need& use : UsesOf(line.sku)) {
+      const auto& sku = tx_.GetOrBlank<stored::Sku>(SkuKey(use.sku));
+      if (sku.policy().buyer_limit() == 0) continue;
+      const auto [left, is_first] = room.try_emplace(use.sku);
+      if (is_first) left->second = AllowanceUpTo(use.sku, sku, sku.policy().buyer_limit());
+      has_rivals |= !is_first;
+      left->second -= std::min(Times(line.quantity - line.spare, use.quantity), kMaxQuantity);
     }
+  }
+  if (room.empty()) return;
+  for (const Need& held : AsOrdered(reservation(), All(FrozenOf))) {
+    for (const Need& use : UsesOf(held.sku)) {
+      if (room.contains(use.sku)) room[use.sku] += held.quantity * use.quantity;
+    }
+  }
+
+  // So that no allowance goes to a line whose goods are not there.
+  Needs fitted = has_rivals ? WithinStock(tx_, needs, terms) : needs;
+  for (Need& line : fitted) {
+    const Needs uses = UsesOf(line.sku);
+    int64_t more = line.spare;
+    for (const Need& use : uses) {
+      if (room.contains(use.sku)) more = std::clamp<int64_t>(room[use.sku] / use.quantity, 0, more);
+    }
+    for (const Need& use : uses) {
+      if (room.contains(use.sku)) room[use.sku] -= more * use.quantity;
+    }
+    if (more < line.spare) tx_.NeedAllUnits();
+    line.quantity -= line.spare - more;
+    line.spare = more;
   }
   fitted.erase(
       std::remove_if(fitted.begin(), fitted.end(), [](const Need& it) { return it.quantity == 0; }),
@@ -345,6 +374,8 @@ Outcome ReservationEdit::Save() {
   v1::Reservation& result = reservation();
   DropEmpty(*result.mutable_allocations());
   DropUnusedKits(result);
+  if (!record_->later_places().empty() && !Any([](const auto& it) { return it.waiting(); }))
+    record_->clear_later_places();
   // A delivery in many lots may have taken it past the limit.
   const int before = existed() ? original_->reservation().allocations_size() : 0;
   if (result.allocations_size() > std::max(kMaxAllocations, before)) {

@@ -80,7 +80,7 @@ class ReservationEdit {
   void Post(stored::FlowKind kind, v1::Allocation& allocation, const Delta& delta);
 
   // Lowers what the needs can spare to what the buyer may still take.
-  void FitToAllowances(Needs& needs);
+  void FitToAllowances(Needs& needs, const AllocationTerms& terms);
 
   // See AnswerRepeat. A step with no request id has no receipt.
   std::optional<Outcome> AnswerRepeat(std::string_view rpc, std::string_view request_id,
@@ -102,6 +102,8 @@ class ReservationEdit {
   void AddKit(std::string_view sku);
   void NoteUsage(const v1::Allocation& allocation, const Delta& delta);
   void NoteKitUsage();
+  // What one item takes of allowances: its own, and its parts'.
+  Needs UsesOf(std::string_view sku) const;
   int64_t AllowanceUpTo(std::string_view id, const stored::Sku& sku, int64_t wanted);
   v1::Refusal* Charge(std::string_view sku, int64_t quantity);
   void Refund(std::string_view sku, int64_t quantity);
@@ -113,6 +115,7 @@ class ReservationEdit {
   stored::Reservation* record_;
   Needs usage_;  // How what the buyer has of each SKU changed.
   TextMap<v1::Allocation*> by_identity_;
+  TextSet joined_;  // The waiting lists in which it has a place.
   bool allows_parts_ = false;
 };
 

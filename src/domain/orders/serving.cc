@@ -50,7 +50,7 @@ class Serving {
                             .reservation_ids();
       const auto index = static_cast<int>(place % kIdsInPage);
       --budget;
-      if (index >= ids.size() || Serve(ids[index], budget)) list_->set_first(place + 1);
+      if (index >= ids.size() || Serve(ids[index], place, budget)) list_->set_first(place + 1);
       if (!ahead.GoesOn()) break;
     }
   }
@@ -129,12 +129,14 @@ class Serving {
   }
 
   // Returns whether it now waits here no longer.
-  bool Serve(const std::string& id, int& budget) {
+  bool Serve(const std::string& id, int64_t place, int& budget) {
     const Key key = ReservationKey(id);
     if (tx_.IsDamaged(key)) return true;
     const auto& found = tx_.GetOrBlank<stored::Reservation>(key);
     budget -= found.reservation().allocations_size();
-    if (!WaitsHere(found.reservation())) return true;
+    if (!WaitsHere(found.reservation()) ||
+        HasLeftPlace(found, shelf_.sku(), shelf_.settings().warehouse(), place))
+      return true;
 
     const bool has_stepped = &found != tx_.GetUnstaged(key);
     v1::Reservation& order = *tx_.Edit<stored::Reservation>(key).mutable_reservation();

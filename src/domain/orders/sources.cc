@@ -36,7 +36,10 @@ Source SkuSources::ReadLevel(const Shelf& shelf, std::string_view lot, bool choo
   if (avoided_ != nullptr && avoided_->contains(level)) return {};
   const stored::Lot& label = GetLot(*tx_, id(), lot);
   const SaleTerms terms = TermsOf(shelf, *sku_, label, level);
-  const int64_t capacity = terms.sellable ? tx_->UpTo(level, wanted_, terms.buffer) : 0;
+  const bool is_overdue =
+      Contains(unsettled_, shelf.number()) && Contains(sku_->awaited(), shelf.number());
+  const int64_t floor = terms.buffer + (is_overdue ? DueToPreOrders(shelf, *sku_, lot) : 0);
+  const int64_t capacity = terms.sellable ? tx_->UpTo(level, wanted_, floor) : 0;
   if (capacity == 0) return {};
   return sources_.emplace_back(Source{.warehouse = shelf.number(),
                                       .warehouse_id = shelf.settings().warehouse(),

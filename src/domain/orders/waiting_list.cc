@@ -31,15 +31,33 @@ int64_t LeftShortAt(const Shelf& shelf) {
   return Contains(sku.awaited(), shelf.number()) ? WaitingListOf(shelf).left_short() : 0;
 }
 
-void JoinWaitingList(const Shelf& shelf, std::string_view reservation_id) {
+void JoinWaitingList(const Shelf& shelf, stored::Reservation& order) {
   stored::WaitingList& list = EditList(shelf);
   const int64_t place = list.end();
   list.set_end(place + 1);
   auto& page = shelf.tx().Edit<stored::WaitingList>(
       WaitingPageKey(shelf.sku(), shelf.settings().warehouse(), place));
   if (place % kIdsInPage == 0) page.Clear();
-  *page.add_reservation_ids() = reservation_id;
+  *page.add_reservation_ids() = order.reservation().reservation_id();
   Join(shelf, kAwaited);
+  if (order.reservation().version() == 0) return;
+
+  auto& places = *order.mutable_later_places();
+  const auto known = std::find_if(places.begin(), places.end(), [&](const auto& it) {
+    return it.sku() == shelf.sku() && it.warehouse() == shelf.settings().warehouse();
+  });
+  stored::WaitingPlace& own = known != places.end() ? *known : *places.Add();
+  *own.mutable_sku() = shelf.sku();
+  own.set_warehouse(shelf.settings().warehouse());
+  own.set_place(place);
+}
+
+bool HasLeftPlace(const stored::Reservation& order, std::string_view sku,
+                  std::string_view warehouse, int64_t place) {
+  const auto& places = order.later_places();
+  return std::any_of(places.begin(), places.end(), [&](const stored::WaitingPlace& it) {
+    return it.sku() == sku && it.warehouse() == warehouse && it.place() != place;
+  });
 }
 
 Delta ChangeWaiting(const Shelf& shelf, int64_t items, int64_t sold) {
@@ -70,6 +88,23 @@ int64_t RoomToWait(const Shelf& shelf, const stored::Sku& sku) {
   // Like the levels, as the operation found it.
   const auto* list = static_cast<const stored::WaitingList*>(tx.GetUnstaged(WaitingListKey(shelf)));
   return list != nullptr ? std::max<int64_t>(room - UnservedItems(*list), 0) : room;
+}
+
+int64_t DueToPreOrders(const Shelf& shelf, const stored::Sku& sku, std::string_view lot) {
+  Tx& tx = shelf.tx();
+  int64_t unserved = UnservedItems(WaitingListOf(shelf));
+  for (const std::string_view place : shelf.All(sku)) {
+    const Key level = shelf.LevelOf(LotAt(place));
+    const SaleTerms terms = TermsOf(shelf, sku, GetLot(tx, shelf.sku(), LotAt(place)), level);
+    if (unserved <= 0) break;
+    if (!terms.serves_any_line()) continue;
+    // Those that are left short have lowered that level already.
+    const int64_t lowered = LotAt(place).empty() ? LeftShortAt(shelf) : 0;
+    const int64_t due = tx.UpTo(level, unserved, terms.buffer - lowered);
+    if (LotAt(place) == lot) return std::max<int64_t>(due - lowered, 0);
+    unserved -= due;
+  }
+  return 0;
 }
 
 void NoteDelivery(const Shelf& shelf, Time due, int64_t quantity) {

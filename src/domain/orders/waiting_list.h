@@ -21,12 +21,17 @@ inline Delta LeavingShort(int64_t items) {
   return {{kWaiting, -items}, {kFrozen, items}, {kFree, -items}};
 }
 
-void JoinWaitingList(const Shelf& shelf, std::string_view reservation_id);
+// An order may leave a list and join it again, and then only its last place counts.
+void JoinWaitingList(const Shelf& shelf, stored::Reservation& order);
+bool HasLeftPlace(const stored::Reservation& order, std::string_view sku,
+                  std::string_view warehouse, int64_t place);
 // Notes that so many more items wait, and that so many more of those are sold. Returns what to
 // post.
 Delta ChangeWaiting(const Shelf& shelf, int64_t items, int64_t sold);
 // How many more items can be pre-ordered there.
 int64_t RoomToWait(const Shelf& shelf, const stored::Sku& sku);
+// What the lot will give them once new terms are settled.
+int64_t DueToPreOrders(const Shelf& shelf, const stored::Sku& sku, std::string_view lot);
 
 // So many more items are to arrive at that time.
 void NoteDelivery(const Shelf& shelf, Time due, int64_t quantity);

@@ -64,7 +64,8 @@ std::vector<TransferEdit::SourceLot> TransferEdit::SourceLots(std::span<const Ne
   const auto add = [&](std::string_view lot, bool named) -> int64_t {
     const stored::Lot& label = GetLot(tx_, sku, lot);
     if (!named && !GoesUnnamed(label)) return 0;
-    const SourceLot source{lot, &label, tx_.UpTo(shelf.LevelOf(lot), wanted)};
+    const int64_t kept = KeptForPreOrders(shelf, *record, lot);
+    const SourceLot source{lot, &label, tx_.UpTo(shelf.LevelOf(lot), wanted, kept)};
     by_place.emplace(PlaceOf(lot, label.expiry()), source);
     return source.capacity;
   };

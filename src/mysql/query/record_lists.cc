@@ -128,23 +128,23 @@ class ReservationList {
 
   // A few at a time, since one reservation can be large. It stops once the page is full.
   void EachReservation(std::span<const std::string> ids,
-                       absl::FunctionRef<void(size_t index, const v1::Reservation&)> visit) {
+                       absl::FunctionRef<void(size_t index, const stored::Reservation&)> visit) {
     constexpr size_t kReadAtOnce = 100;
     for (size_t first = 0; first < ids.size() && !fill_.full(); first += kReadAtOnce) {
       const auto some = ids.subspan(first, std::min(kReadAtOnce, ids.size() - first));
-      TextMap<v1::Reservation> found;
+      TextMap<stored::Reservation> found;
       Among(SelectReservations(sql_) << " FORCE INDEX (by_id) WHERE reservation_id", some)
           << [&](Row& row) {
                stored::Reservation record = ReadListed(row);
-               found[record.reservation().reservation_id()].Swap(record.mutable_reservation());
+               found[record.reservation().reservation_id()].Swap(&record);
              };
       sql_.Run();
       for (size_t index = first; const std::string& id : some) visit(index++, found[id]);
     }
   }
 
-  // Those at the end of a list are the ones left short. The cursor is the last place, the items
-  // from there on, and the warehouse.
+  // Those at the end of a list are the ones left short. The cursor is the last place, how many
+  // items are still to be listed, and the warehouse.
   bool ByWaitingList() {
     const std::vector<std::string> cursor = absl::StrSplit(fill_.cursor(), absl::MaxSplits(' ', 2));
     const bool goes_on = cursor.size() == 3 && NumberIn(cursor[0]) > 0;
@@ -162,23 +162,22 @@ class ReservationList {
     const bool resumes = goes_on && warehouse == cursor[2];
     const int64_t end = std::min(resumes ? NumberIn(cursor[0]) : list->end(), list->end());
     const int64_t first = std::min(std::max(list->first(), end - limit_), end);
-    int64_t items = resumes ? NumberIn(cursor[1]) : 0;
-    const int64_t most = filter_.left_short() ? list->left_short() : list->items();
+    const int64_t all = filter_.left_short() ? list->left_short() : kMaxTotal;
+    int64_t to_list = resumes ? NumberIn(cursor[1]) : all;
     const auto cursor_at = [&](int64_t place) {
-      return fmt::format("{} {} {}", place, items, warehouse);
+      return fmt::format("{} {} {}", place, to_list, warehouse);
     };
 
-    TextSet seen;
-    EachReservation(WaitingIds(warehouse, first, end),
-                    [&](size_t index, const v1::Reservation& it) {
-                      if (items >= most || !seen.insert(it.reservation_id()).second) return;
-                      const int64_t before = items;
-                      for (const v1::Allocation& own : it.allocations())
-                        items += WaitsAt(own, filter_.sku(), warehouse) ? own.waiting() : 0;
-                      if (items > before)
-                        Offer(cursor_at(end - 1 - static_cast<int64_t>(index)), it);
-                    });
-    fill_.Skip(cursor_at(items < most && first > list->first() ? first : 0));
+    EachReservation(WaitingIds(warehouse, first, end), [&](size_t index, const auto& order) {
+      const int64_t place = end - 1 - static_cast<int64_t>(index);
+      if (to_list == 0 || HasLeftPlace(order, filter_.sku(), warehouse, place)) return;
+      int64_t items = 0;
+      for (const v1::Allocation& own : order.reservation().allocations())
+        items += WaitsAt(own, filter_.sku(), warehouse) ? own.waiting() : 0;
+      to_list -= std::min(to_list, items);
+      if (items > 0) Offer(cursor_at(place), order.reservation());
+    });
+    fill_.Skip(cursor_at(to_list > 0 && first > list->first() ? first : 0));
     return true;
   }
 
@@ -216,8 +215,8 @@ class ReservationList {
       flow_ids.push_back(flow.flow_id());
       ids.push_back(flow.reference());
     });
-    EachReservation(ids,
-                    [&](size_t index, const v1::Reservation& it) { Offer(flow_ids[index], it); });
+    EachReservation(
+        ids, [&](size_t index, const auto& it) { Offer(flow_ids[index], it.reservation()); });
     fill_.Skip(std::to_string(range.cursor()));
     return !range.empty();
   }
