@@ -46,7 +46,8 @@ class Reconciling : public ShopOnEachPath {
           [&] { return client().GetStatus({})->last_reconcile().open_differences() > 0; });
   }
 
-  static constexpr char kRaiseTotal[] = "UPDATE shelf SET available = available + 5 WHERE sku = 'tea'";
+  static constexpr char kRaiseTotal[] =
+      "UPDATE shelf SET available = available + 5 WHERE sku = 'tea'";
 };
 ON_EACH_PATH(Reconciling);
 

@@ -112,7 +112,8 @@ void Migrate(const MysqlSettings& settings, const Endpoint& endpoint) {
   if (HasTask(sql, "lock out")) {
     say("locking out older daemons: writes pause");
     RunScript(patient, kLockOut3);
-    sql << "CREATE OR REPLACE SQL SECURITY INVOKER VIEW inventory AS " << ShelfQuery().c_str() << ";";
+    sql << "CREATE OR REPLACE SQL SECURITY INVOKER VIEW inventory AS " << ShelfQuery().c_str()
+        << ";";
     CreateLogView(sql);
     (sql << "DELETE FROM upgrade_task WHERE task='lock out'").Run();
   }
