@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(inventoryd VERSION 0.1.1 LANGUAGES C CXX)
 
 option(INVENTORYD_TESTS "Build the tests and the benchmark" ON)

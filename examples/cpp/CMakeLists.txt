@@ -1,5 +1,5 @@
 # A project of its own, built against an installed inventoryd. See docs/clients.md.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(checkout LANGUAGES C CXX)
 
 find_package(inventoryd 0.1 REQUIRED)

@@ -19,8 +19,7 @@ class SafeMessage : public spdlog::custom_flag_formatter {
   void format(const spdlog::details::log_msg& message, const std::tm& /*time*/,
               spdlog::memory_buf_t& out) override {
     std::string text(message.payload.data(), message.payload.size());
-    std::ranges::replace_if(
-        text, [](unsigned char byte) { return byte < ' '; }, ' ');
+    std::ranges::replace_if(text, [](unsigned char byte) { return byte < ' '; }, ' ');
     if (json_) {
       google::protobuf::StringValue value;
       value.set_value(std::exchange(text, ""));

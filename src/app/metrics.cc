@@ -110,7 +110,7 @@ Metrics::Metrics(const Endpoint& listen, Api& api, const CallStats& calls, const
     exposer_ = std::make_unique<prometheus::Exposer>(listen.ToString(), 1);
   } catch (const std::exception&) {
     throw SetupError(
-        fmt::format("metrics-listen: cannot serve on {}: the address is in use or not "
+        std::format("metrics-listen: cannot serve on {}: the address is in use or not "
                     "of this machine",
                     listen.ToString()));
   }

@@ -106,7 +106,7 @@ auto Named(std::string_view name, Read read) {
   try {
     return read();
   } catch (const SetupError& error) {
-    throw SetupError(fmt::format("{}: {}", name, error.what()));
+    throw SetupError(std::format("{}: {}", name, error.what()));
   }
 }
 
@@ -122,7 +122,7 @@ std::string FileText(std::string_view setting, const std::string& path) {
                                                : nullptr;
   text.erase(text.find_last_not_of("\r\n") + 1);
   if (fault == nullptr && text.empty()) fault = "is empty";
-  if (fault != nullptr) throw SetupError(fmt::format("{}: {} {}", setting, path, fault));
+  if (fault != nullptr) throw SetupError(std::format("{}: {} {}", setting, path, fault));
   return text;
 }
 
@@ -130,7 +130,7 @@ std::string PemText(std::string_view setting, const std::string& path) {
   const std::string text = FileText(setting, path);
   if (path.empty()) return "";
   if (text.find("-----BEGIN ") == text.npos) {
-    throw SetupError(fmt::format("{}: {} is not a PEM file", setting, path));
+    throw SetupError(std::format("{}: {} is not a PEM file", setting, path));
   }
   return text + "\n";
 }

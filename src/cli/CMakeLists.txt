@@ -1,4 +1,3 @@
-find_package(fmt CONFIG REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_package(Iconv REQUIRED)
@@ -11,7 +10,7 @@ inventoryd_target(cli_text)
 target_include_directories(cli_text SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 target_link_libraries(cli_text
   PUBLIC util
-  PRIVATE absl::time fmt::fmt Iconv::Iconv PkgConfig::utf8proc ${CSV_LIBRARY})
+  PRIVATE absl::time Iconv::Iconv PkgConfig::utf8proc ${CSV_LIBRARY})
 
 add_executable(inventoryctl
   main.cc session.cc commands/admin.cc commands/export.cc commands/import.cc
@@ -22,4 +21,4 @@ target_compile_definitions(inventoryctl PRIVATE INVENTORYD_VERSION="${PROJECT_VE
 # These wait on the daemon, so optimising them further would only lengthen the build.
 target_compile_options(inventoryctl PRIVATE -O1)
 target_link_libraries(inventoryctl PRIVATE
-  cli_text inventory_client health_messages absl::strings CLI11::CLI11 fmt::fmt PkgConfig::xxhash)
+  cli_text inventory_client health_messages absl::strings CLI11::CLI11 PkgConfig::xxhash)

@@ -1,11 +1,11 @@
 #include "cli/session.h"
 
-#include <fmt/format.h>
 #include <grpcpp/channel.h>
 #include <grpcpp/generic/generic_stub.h>
 
 #include <cerrno>
 #include <cstring>
+#include <format>
 #include <fstream>
 #include <thread>
 
@@ -25,12 +25,12 @@ std::string ReadToken(const SessionOptions& options) {
   text.resize(file.read(text.data(), std::ssize(text)).gcount());
   if (!file.is_open() || file.bad()) {
     throw BadInput(
-        fmt::format("--token-file {}: {}", Quoted(options.token_file), std::strerror(errno)));
+        std::format("--token-file {}: {}", Quoted(options.token_file), std::strerror(errno)));
   }
   const std::string_view token = Trim(text);
   if (token.empty() || token.find_first_of(" \t\n") != std::string_view::npos) {
     throw BadInput(
-        fmt::format("--token-file {} must hold one token alone", Quoted(options.token_file)));
+        std::format("--token-file {} must hold one token alone", Quoted(options.token_file)));
   }
   return std::string(token);
 }
@@ -101,7 +101,7 @@ bool Session::Serving() const {
   if (status.error_code() == grpc::StatusCode::UNAVAILABLE ||
       status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) {
     throw Failure(ExitCode::kUnavailable, "UNREACHABLE",
-                  fmt::format("cannot reach {}: {}\nCheck --server, and that the --tls flags match "
+                  std::format("cannot reach {}: {}\nCheck --server, and that the --tls flags match "
                               "the daemon's settings.",
                               server_, Printable(status.error_message())));
   }
@@ -115,7 +115,7 @@ void Session::Check(const grpc::Status& status) const {
   const api::Reason reason = RefusalOf(status).reason();
   std::string message = Printable(status.error_message());
   if (reason == api::REASON_UNSPECIFIED) {
-    throw Failure(code, "UNAVAILABLE", fmt::format("no answer from {}: {}", server_, message));
+    throw Failure(code, "UNAVAILABLE", std::format("no answer from {}: {}", server_, message));
   }
   if (reason == api::REASON_UNAUTHENTICATED) {
     message += "\nGive a token with --token-file, --token or INVENTORYCTL_TOKEN.";

@@ -102,7 +102,7 @@ absl::StatusOr<Client> Client::Create(const ClientOptions& options) {
     return absl::InvalidArgumentError("the deadline must be positive");
   }
   // gRPC aborts the process on such a header.
-  if (!std::all_of(options.token.begin(), options.token.end(), absl::ascii_isgraph)) {
+  if (!std::ranges::all_of(options.token, absl::ascii_isgraph)) {
     return absl::InvalidArgumentError("a token is printable ASCII, with no space or line end");
   }
   const auto credentials = CredentialsFor(options);

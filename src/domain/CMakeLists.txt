@@ -10,5 +10,5 @@ add_library(domain STATIC
   transfers/transfers.cc tx/keys.cc tx/tx.cc tx/view.cc)
 inventoryd_target(domain)
 target_link_libraries(domain
-  PUBLIC store_messages absl::flat_hash_map absl::flat_hash_set absl::inlined_vector fmt::fmt
-  PRIVATE util absl::node_hash_map absl::strings absl::time PkgConfig::xxhash)
+  PUBLIC store_messages absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings
+  PRIVATE util absl::node_hash_map absl::time PkgConfig::xxhash)

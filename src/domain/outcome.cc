@@ -8,7 +8,7 @@ v1::Refusal* AddShortage(Tx& tx, v1::Refusal* refusal, std::string_view sku,
   if (refusal == nullptr) {
     refusal = tx.Make<v1::Refusal>();
     refusal->set_reason(v1::REASON_INSUFFICIENT_STOCK);
-    refusal->set_message(fmt::format("{} has {}{}, {} wanted", sku, available,
+    refusal->set_message(std::format("{} has {}{}, {} wanted", sku, available,
                                      warehouse.empty() ? "" : " in " + std::string(warehouse),
                                      wanted));
   }

@@ -1,8 +1,7 @@
 // What a rule answers. A refusal is a value, and discards the rule's staged writes.
 #pragma once
 
-#include <fmt/format.h>
-
+#include <format>
 #include <optional>
 
 #include "domain/tx/tx.h"
@@ -30,10 +29,10 @@ inline v1::Refusal* MakeRefusal(Arena* arena, v1::Reason reason, std::string mes
 }
 
 template <class... Args>
-v1::Refusal* Refuse(Tx& tx, v1::Reason reason, fmt::format_string<Args...> format, Args&&... args) {
+v1::Refusal* Refuse(Tx& tx, v1::Reason reason, std::format_string<Args...> format, Args&&... args) {
   auto* refusal = tx.Make<v1::Refusal>();
   refusal->set_reason(reason);
-  refusal->set_message(fmt::format(format, std::forward<Args>(args)...));
+  refusal->set_message(std::format(format, std::forward<Args>(args)...));
   return refusal;
 }
 

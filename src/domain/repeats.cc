@@ -1,5 +1,6 @@
 #include "domain/repeats.h"
 
+#include <absl/strings/str_cat.h>
 namespace inventoryd {
 
 Fingerprint& Fingerprint::Add(std::string_view text) {
@@ -9,7 +10,7 @@ Fingerprint& Fingerprint::Add(std::string_view text) {
 }
 
 Fingerprint& Fingerprint::Add(int64_t number) {
-  const fmt::format_int digits(number);
+  const absl::AlphaNum digits(number);
   return Add(std::string_view(digits.data(), digits.size()));
 }
 

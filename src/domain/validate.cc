@@ -2,9 +2,9 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/time/time.h>
-#include <fmt/format.h>
 
 #include <algorithm>
+#include <format>
 
 #include "domain/needs.h"
 #include "domain/tx/keys.h"
@@ -51,10 +51,10 @@ bool IsTimeZone(const std::string& name) {
 class Checks {
  public:
   template <class... Args>
-  Checks& That(bool holds, fmt::format_string<Args...> format, Args&&... args) {
+  Checks& That(bool holds, std::format_string<Args...> format, Args&&... args) {
     if (!holds && fault_.empty()) {
-      if (line_ >= 0) fault_ = fmt::format("lines[{}].", line_);
-      fault_ += fmt::format(format, std::forward<Args>(args)...);
+      if (line_ >= 0) fault_ = std::format("lines[{}].", line_);
+      fault_ += std::format(format, std::forward<Args>(args)...);
     }
     return *this;
   }
@@ -399,8 +399,8 @@ std::string Validate(const v1::UpdateKitRequest& request) {
   Needs parts;
   for (int index = 0; index < count && checks.passed(); ++index) {
     const v1::Component& part = request.components(index);
-    checks.Id(fmt::format("components[{}].sku", index), part.sku());
-    checks.Range(fmt::format("components[{}].quantity", index), part.quantity(), 1);
+    checks.Id(std::format("components[{}].sku", index), part.sku());
+    checks.Range(std::format("components[{}].quantity", index), part.quantity(), 1);
     checks.That(part.sku() != request.sku(), "{} cannot be a part of itself", request.sku());
     parts.push_back({.sku = part.sku(), .quantity = part.quantity()});
   }

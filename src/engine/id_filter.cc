@@ -11,7 +11,7 @@ constexpr size_t kBytesPerId = 2;
 std::array<uint64_t, 8> MasksOf(uint64_t hash) {
   constexpr uint64_t kOddMixer = 0x9E37'79B9'7F4A'7C15;
   std::array<uint64_t, 8> masks{};
-  for (uint64_t rest = hash * kOddMixer; uint64_t & mask : masks) {
+  for (uint64_t rest = hash * kOddMixer; uint64_t& mask : masks) {
     mask = uint64_t{1} << (rest >> 58);
     rest <<= 6;
   }

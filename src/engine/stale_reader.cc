@@ -73,7 +73,7 @@ Outcome StaleReader::Read(const v1::GetStockRequest& request, Arena* arena) {
     return {response, false};
   } catch (const RedisError& error) {
     return MakeRefusal(arena, v1::REASON_UNAVAILABLE,
-                       fmt::format("{}, and {}", kMysqlDown, error.what()));
+                       std::format("{}, and {}", kMysqlDown, error.what()));
   }
 }
 

@@ -104,9 +104,7 @@ class MysqlDeadlines : public Deadlines {
     Run([&](Sql& sql) {
       sql << "SELECT warehouse, terms_version FROM warehouse WHERE terms_version>swept_version "
              "LIMIT 1"
-          << [&](Row& row) {
-               found = {std::string(row.Text()), row.Int()};
-             };
+          << [&](Row& row) { found = {std::string(row.Text()), row.Int()}; };
     });
     return found;
   }

@@ -1,8 +1,8 @@
 // Where Redis is, and where in it a unit lives.
 #include <absl/strings/numbers.h>
-#include <fmt/format.h>
 
 #include <cmath>
+#include <format>
 #include <numbers>
 
 #include "redis/redis.h"
@@ -29,7 +29,7 @@ std::string UnitKey(const std::string& store_id, int unit) {
   const double place = std::fmod(0.1 + unit * std::numbers::phi, 1.0);
   int tag = 0;
   while (SlotOf(std::to_string(tag)) != static_cast<int>(place * kSlots)) ++tag;
-  return fmt::format("inventoryd:{{{}}}:{}:{}", tag, store_id, unit);
+  return std::format("inventoryd:{{{}}}:{}:{}", tag, store_id, unit);
 }
 
 RedisSettings ParseRedisUrl(std::string_view text) {

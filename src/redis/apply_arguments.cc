@@ -115,7 +115,7 @@ void ApplyArguments::EncodeGuards(const Tx& tx) {
 
 size_t ApplyArguments::EncodeWrites(const stored::Entry& change, int64_t version) {
   const auto can_drop = [](const stored::RecordWrite& write) { return !IsCatalog(write.key()); };
-  const size_t count = std::count_if(change.records().begin(), change.records().end(), can_drop);
+  const size_t count = std::ranges::count_if(change.records(), can_drop);
   Packer items(items_);
   Packer droppable(droppable_);
   if (count > 0) {

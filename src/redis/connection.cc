@@ -1,10 +1,10 @@
 #include "redis/connection.h"
 
-#include <fmt/format.h>
 #include <sys/time.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <format>
 
 #ifdef INVENTORYD_REDIS_TLS
 #include <hiredis/hiredis_ssl.h>
@@ -124,12 +124,12 @@ void RedisConnection::LogIn(const std::string& user, const std::string& password
   // Some errors quote the command, so only their first word is safe to log.
   if (const RedisReply reply = Try(command); reply->type == REDIS_REPLY_ERROR) {
     const std::string_view text = TextOf(*reply);
-    Fail(fmt::format("the user name or password was refused ({})", text.substr(0, text.find(' '))));
+    Fail(std::format("the user name or password was refused ({})", text.substr(0, text.find(' '))));
   }
 }
 
 void RedisConnection::Fail(std::string_view what) const {
-  throw RedisError(fmt::format("Redis at {}: {}", endpoint_.ToString(), what));
+  throw RedisError(std::format("Redis at {}: {}", endpoint_.ToString(), what));
 }
 
 }  // namespace inventoryd

@@ -1,8 +1,7 @@
 #include "redis/router.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <format>
 
 namespace inventoryd {
 namespace {
@@ -44,8 +43,7 @@ void RedisSite::Learn(const Endpoint& node) {
 
 void RedisSite::Demote(const Endpoint& node) {
   const std::lock_guard lock(mutex_);
-  std::stable_partition(seeds_.begin(), seeds_.end(),
-                        [&](const Endpoint& other) { return other != node; });
+  std::ranges::stable_partition(seeds_, [&](const Endpoint& other) { return other != node; });
 }
 
 RedisConnection RedisRouter::Connect(const Endpoint& node) const {
@@ -66,7 +64,7 @@ RedisConnection RedisRouter::ConnectToPrimary(const Endpoint& sentinel) const {
   RedisConnection named = Connect({std::string(TextOf(ItemOf(*address, 0))),
                                    std::atoi(std::string(TextOf(ItemOf(*address, 1))).c_str())});
   if (TextOf(ItemOf(*named.Run({"ROLE"}), 0)) != "master") {
-    named.Fail(fmt::format("it is no primary, although Sentinel {} says so", sentinel.ToString()));
+    named.Fail(std::format("it is no primary, although Sentinel {} says so", sentinel.ToString()));
   }
   return named;
 }

@@ -2,9 +2,9 @@
 
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
-#include <fmt/format.h>
 
 #include <algorithm>
+#include <format>
 
 #include "domain/validate.h"
 #include "store/chain.h"
@@ -31,7 +31,7 @@ std::string_view RoleName(Role role) {
 Tokens::Tokens(const std::string& text) {
   int number = 0;
   const auto require = [&](bool holds, std::string_view fault) {
-    if (!holds) throw SetupError(fmt::format("line {}: {}", number, fault));
+    if (!holds) throw SetupError(std::format("line {}: {}", number, fault));
   };
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
     ++number;

@@ -8,7 +8,7 @@ namespace {
 
 // The flow's id, a point, and the check in hexadecimal.
 std::string CursorText(const FeedCursor& cursor) {
-  return fmt::format("{}.{:x}", cursor.flow_id, cursor.check.value_or(0));
+  return std::format("{}.{:x}", cursor.flow_id, cursor.check.value_or(0));
 }
 
 template <class Number>
@@ -45,7 +45,7 @@ class FlowFeed : public Feed {
     } catch (const MysqlError&) {
       return false;  // The feed waits out an outage.
     } catch (const StaleCursor& cause) {
-      throw StaleCursor(fmt::format(
+      throw StaleCursor(std::format(
           "{}. To resynchronise, discard what was built from this feed and watch with an empty "
           "cursor: its flows add up to today's stock",
           cause.what()));

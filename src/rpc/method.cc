@@ -93,7 +93,7 @@ v1::Refusal* Method::Authorize(const grpc::ServerContext& context, Arena* arena,
   }
   if ((caller->roles & handler.role) != handler.role) {
     return MakeRefusal(arena, v1::REASON_PERMISSION_DENIED,
-                       fmt::format("{} lacks the role {}", caller->name, RoleName(handler.role)));
+                       std::format("{} lacks the role {}", caller->name, RoleName(handler.role)));
   }
   actor = caller->name;
   return nullptr;

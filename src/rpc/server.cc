@@ -96,7 +96,7 @@ Server::Server(const ServerSettings& settings, const Handlers& handlers, QueueDe
   std::vector<Socket> listeners = Listen(settings.listen.host, settings.listen.port);
   if (listeners.empty()) {
     throw SetupError(
-        fmt::format("listen: cannot serve on {}: the address is in use or not of this machine",
+        std::format("listen: cannot serve on {}: the address is in use or not of this machine",
                     settings.listen.ToString()));
   }
   auto entrance = builder.experimental().AddExternalConnectionAcceptor(

@@ -47,7 +47,7 @@ class UnaryCall final : public Event, public Exchange {
     if (size > kMaxReplyBytes && size > ReplyLimit()) {
       return Exchange::Refuse(
           v1::REASON_INVALID_REQUEST,
-          fmt::format("the reply would have {} bytes, and the client accepts {}: ask for fewer",
+          std::format("the reply would have {} bytes, and the client accepts {}: ask for fewer",
                       size, ReplyLimit()));
     }
     if (const char* why = method_.gate.AddReply(ticket_, std::max<size_t>(size, 1), Peer())) {

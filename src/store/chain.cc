@@ -29,9 +29,9 @@ bool IsUnderstood(const stored::Entry& entry) {
     return stored::FlowKind_IsValid(it.kind()) && it.delta_size() <= kSlotCount - kFree &&
            (!it.subject().empty() || std::cmp_less(it.counter(), entry.counters_size()));
   };
-  return std::all_of(entry.counters().begin(), entry.counters().end(), counter_fits) &&
-         std::all_of(entry.records().begin(), entry.records().end(), record_fits) &&
-         std::all_of(entry.flows().begin(), entry.flows().end(), flow_fits);
+  return std::ranges::all_of(entry.counters(), counter_fits) &&
+         std::ranges::all_of(entry.records(), record_fits) &&
+         std::ranges::all_of(entry.flows(), flow_fits);
 }
 
 }  // namespace

@@ -92,7 +92,7 @@ class Reconciler::Pass {
       for (const Quantity& it : kQuantities) {
         const int64_t actual = ValueAt(promised, level)[it.slot];
         if (!PromisedStock::Covers(it.slot) || flows[it.slot] == actual) continue;
-        Differ(level, fmt::format("{} by the open holds and transfers", it.name), flows[it.slot],
+        Differ(level, std::format("{} by the open holds and transfers", it.name), flows[it.slot],
                actual, /*repairable=*/false);
       }
       flows[kStanding] = row[kStanding];
@@ -128,7 +128,7 @@ class Reconciler::Pass {
       }
       if (head.sealed || loaded.lacking.size() == levels.size()) return;
       if (const auto buckets = owner_.audit_.BucketsAt(unit, head.epoch, loaded.head, levels)) {
-        const std::string place = fmt::format("Redis (unit {})", unit);
+        const std::string place = std::format("Redis (unit {})", unit);
         for (const auto& [key, expected] : *buckets) {
           if (const SeenCounter* counter = live.FindCounter(key))
             Compare(key, place, expected, counter->value);
@@ -144,7 +144,7 @@ class Reconciler::Pass {
                const Counter& actual) {
     const auto compare = [&](const char* name, Slot slot) {
       if (expected[slot] != actual[slot])
-        Differ(key, fmt::format("{} in {}", name, place), expected[slot], actual[slot]);
+        Differ(key, std::format("{} in {}", name, place), expected[slot], actual[slot]);
     };
     for (const Quantity& it : kQuantities) {
       // A level's shortfall is its available stock below zero.
@@ -163,7 +163,7 @@ class Reconciler::Pass {
     *difference.mutable_sku() = ids[0];
     *difference.mutable_warehouse() = ids[1];
     *difference.mutable_lot() = ids[2];
-    difference.set_description(fmt::format("{} is {}; the flows give {}", what, actual, expected));
+    difference.set_description(std::format("{} is {}; the flows give {}", what, actual, expected));
     difference.set_expected(expected);
     difference.set_actual(actual);
     difference.set_repaired(repairable && request_.repair());
@@ -176,7 +176,7 @@ class Reconciler::Pass {
   void ReportDamage(const Key& record) {
     v1::Difference difference;
     if (IsCatalog(record)) *difference.mutable_sku() = PartsOf(record)[0];
-    difference.set_description(fmt::format("the stored row of {} is damaged", Describe(record)));
+    difference.set_description(std::format("the stored row of {} is damaged", Describe(record)));
     Report(std::move(difference));
   }
 
@@ -259,7 +259,7 @@ void Reconciler::UpdateAlert() {
   Alerts& alerts = engine_.signals().alerts;
   if (open <= options_.alert_threshold) return alerts.Clear("reconcile");
   alerts.Raise("reconcile",
-               fmt::format("reconciliation found {} differences: call Reconcile to see them", open),
+               std::format("reconciliation found {} differences: call Reconcile to see them", open),
                std::chrono::hours(24));
 }
 

@@ -123,7 +123,7 @@ void DeclareFlags(CLI::App& app, Plan& plan) {
 }
 
 std::string DescribeSetting(const Plan& plan, const test::MysqlServer& mysql) {
-  struct statfs disk {};
+  struct statfs disk{};
   const bool in_memory =
       statfs(mysql.dir().path().c_str(), &disk) == 0 && disk.f_type == TMPFS_MAGIC;
   return absl::StrFormat(

@@ -63,7 +63,7 @@ Measurement Meter::Read(Load load) const {
   load.elapsed = Clock::now() - start_;
   Costs costs = CpuMicroseconds();
   const auto operations = static_cast<double>(std::max<int64_t>(load.operations, 1));
-  for (double Costs::*part : {&Costs::daemon, &Costs::redis, &Costs::mysql, &Costs::generator}) {
+  for (double Costs::* part : {&Costs::daemon, &Costs::redis, &Costs::mysql, &Costs::generator}) {
     costs.*part = (costs.*part - at_start_.*part) / operations;
   }
   costs.daemon_peak_mb = PeakMb(processes_.daemons);

@@ -193,7 +193,7 @@ std::vector<Order> GenerateOrders(int64_t count) {
   std::uniform_real_distribution<double> uniform;
   const double skus = static_cast<double>(count) / 3 + 10;
   std::vector<Order> orders(count);
-  for (int64_t number = 0; Order & order : orders) {
+  for (int64_t number = 0; Order& order : orders) {
     order.id = std::to_string(++number);
     order.lines.resize(1 + random() % 40);
     for (OrderLine& line : order.lines) {

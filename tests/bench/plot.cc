@@ -79,7 +79,7 @@ class Plot {
                           x, y, anchor, colour, text);
   }
 
-  void Series(double LatencyPoint::*latency, const char* name, const char* colour,
+  void Series(double LatencyPoint::* latency, const char* name, const char* colour,
               double label_drop) {
     std::string corners;
     for (const LatencyPoint& point : points_) {

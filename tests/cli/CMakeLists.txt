@@ -1,5 +1,3 @@
-find_package(fmt CONFIG REQUIRED)
-
 add_executable(cli_text_test stock_file_test.cc text_test.cc)
 inventoryd_test_target(cli_text_test)
 target_link_libraries(cli_text_test PRIVATE cli_text GTest::gmock_main)
@@ -11,7 +9,6 @@ target_compile_definitions(cli_test PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}
 add_test(NAME cli COMMAND cli_test)
 
 add_executable(inventoryctl_timing timing.cc)
-target_link_libraries(inventoryctl_timing PRIVATE fmt::fmt)
 
 foreach(target cli_test inventoryctl_timing)
   inventoryd_test_target(${target})

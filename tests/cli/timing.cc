@@ -3,9 +3,9 @@
 //
 //   inventoryctl_timing [ROWS]    ROWS is the size of the large file; default 100,000
 //   inventoryctl_timing SKUS STORES    fills a chain, and times the import of one store's file
-#include <fmt/format.h>
-
+#include <format>
 #include <fstream>
+#include <print>
 #include <thread>
 
 #include "support/client.h"
@@ -19,12 +19,12 @@ namespace {
 constexpr int kMostLines = 2000;
 
 std::string SkuNumbered(int64_t number) {
-  return fmt::format("SKU-{:010}", number * 2'654'435'761 % (int64_t{1} << 32));  // unordered
+  return std::format("SKU-{:010}", number * 2'654'435'761 % (int64_t{1} << 32));  // unordered
 }
 
 // 0 once the process has ended.
 int64_t PeakKilobytes(pid_t pid) {
-  const std::string status = ReadFile(fmt::format("/proc/{}/status", pid));
+  const std::string status = ReadFile(std::format("/proc/{}/status", pid));
   const size_t at = status.find("VmHWM:");
   return at == std::string::npos ? 0 : std::stoll(status.substr(at + sizeof("VmHWM:")));
 }
@@ -37,12 +37,12 @@ class Timing {
     file << "sku,warehouse,quantity\n";
     for (int i = 0; i < rows; ++i) file << SkuNumbered(i) << ",north," << 100 + i % 900 << "\n";
     file.close();
-    const std::string size = fmt::format("{} rows", rows);
+    const std::string size = std::format("{} rows", rows);
     Time("import --dry-run", size, {"import", path, "--create-warehouses", "--dry-run"});
     Time("import", size, {"import", path, "--create-warehouses"});
     Time("import, again", size, {"import", path});
     Time("import, one new SKU", size,
-         {"import", files_.Write("new.csv", fmt::format("sku,qty\nnew-{},1\n", rows)),
+         {"import", files_.Write("new.csv", std::format("sku,qty\nnew-{},1\n", rows)),
           "--warehouse", "south", "--create-warehouses"});
     Time("export", size, {"export", files_.File("export.csv")});
     Time("stock, all", size, {"stock"});
@@ -57,7 +57,7 @@ class Timing {
   }
 
   void Chain(int skus, int stores) {
-    const auto store_named = [](int number) { return fmt::format("store-{:04}", number); };
+    const auto store_named = [](int number) { return std::format("store-{:04}", number); };
     api::ReceiveRequest delivery;
     const int64_t levels = int64_t{skus} * stores;
     for (int64_t level = 0; level < levels; ++level) {
@@ -72,8 +72,8 @@ class Timing {
     }
     const auto import = [&](const char* label, int store, int rows, const char* lot) {
       std::string text = "sku,lot,quantity\n";
-      for (int i = 0; i < rows; ++i) text += fmt::format("{},{},90\n", SkuNumbered(i), lot);
-      Time(label, fmt::format("{} x {}", skus, stores),
+      for (int i = 0; i < rows; ++i) text += std::format("{},{},90\n", SkuNumbered(i), lot);
+      Time(label, std::format("{} x {}", skus, stores),
            {"import", files_.Write("store.csv", text), "--warehouse", store_named(store % stores),
             "--as-of", "now"});
     };
@@ -83,7 +83,7 @@ class Timing {
   }
 
   void Orders(int lines) {
-    const std::string size = fmt::format("{} lines", lines);
+    const std::string size = std::format("{} lines", lines);
     const auto with_lines = [&](Arguments command, const char* suffix = "=1") {
       for (int i = 0; i < lines; ++i) command.push_back(SkuNumbered(i) + suffix);
       return command;
@@ -118,7 +118,7 @@ class Timing {
     }
     const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
     if (process.Wait() != 0) throw std::runtime_error(label + " failed: " + ReadFile(errors));
-    fmt::print("{:22} {:>14} {:9.3f} s {:6} MB\n", label, size, spent.count(), peak / 1024);
+    std::print("{:22} {:>14} {:9.3f} s {:6} MB\n", label, size, spent.count(), peak / 1024);
     std::fflush(stdout);
   }
 

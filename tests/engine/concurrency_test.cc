@@ -52,7 +52,7 @@ TEST_P(TwoEngines, SellExactlyTheStockThroughALossOfRedis) {
     v1::GetStockRequest look;
     look.add_skus("tea");
     for (int order = 0;; ++order) {
-      const std::string id = fmt::format("{}-{}", buyer, order);
+      const std::string id = std::format("{}-{}", buyer, order);
       if (daemons[random() % 2].Do(FreezeOf(id, "tea", 1)) != 0) return;
       if (random() % 4 == 0) {
         EXPECT_EQ(daemons[random() % 2].Do(StepOf<v1::ReleaseRequest>(id)), 0);

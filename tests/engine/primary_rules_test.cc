@@ -106,9 +106,7 @@ TEST_F(SafetyRule, Rule15AServerThatCannotCommitSoonAnswersNothing) {
   mysql.reports->ReadFeed(FeedEnd::kFirst, flows);  // The tables are now known to be durable.
   const std::array<std::function<void()>, 3> answers = {
       [&] { EXPECT_EQ(Do(*daemon, FreezeOf("big", "tea", 2)), v1::REASON_INSUFFICIENT_STOCK); },
-      [&] {
-        EXPECT_THROW(mysql.reports->ReadFeed(FeedCursor{9, 9}, flows), StaleCursor);
-      },
+      [&] { EXPECT_THROW(mysql.reports->ReadFeed(FeedCursor{9, 9}, flows), StaleCursor); },
       [&] { mysql.reports->ReadPast({}, monitor.Now()); }};
   std::vector<std::future<void>> running;
   {

@@ -240,7 +240,7 @@ TEST_F(LargeStep, Rule13AStepThatLostItsLockCommitsNothing) {
     SideWriter side = WriteAside(lock);
     ASSERT_TRUE(side.AwaitWritten());
     Sql sql(lock.connection());
-    Query(fmt::format("KILL {}", RunForNumber(sql << "SELECT CONNECTION_ID()")));
+    Query(std::format("KILL {}", RunForNumber(sql << "SELECT CONNECTION_ID()")));
     EXPECT_THROW(side.StartCommit(), MysqlError);
   }
   EXPECT_EQ(Value("SELECT COUNT(*) FROM reservation"), "0");

@@ -99,7 +99,7 @@ Corrections CorrectionsDue(const Effect& effect, Stock& before) {
     Quantities now = before[level];
     const int64_t shortfall = std::max<int64_t>(-now.free, 0);
     now += delta;
-    const auto correct = [&, &level = level](const char* kind, Quantities each, int64_t items) {
+    const auto correct = [&](const char* kind, Quantities each, int64_t items) {
       if (items <= 0) return;
       Add(due[kind], level, each * items);
       now += each * items;

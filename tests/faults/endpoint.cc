@@ -321,7 +321,7 @@ void SendBatch(const Client& client, std::vector<Call>& calls) {
     }
   }
   const auto reply = client.Batch(batch);
-  for (int i = 0; Call & call : calls) {
+  for (int i = 0; Call& call : calls) {
     if (!reply.ok()) {
       ReadFailure(reply, call);
     } else if (i >= reply->results_size()) {
@@ -365,8 +365,8 @@ std::vector<Call> Endpoint::Send(const std::vector<Request>& requests, bool impa
 }
 
 bool Endpoint::Serves() const {
-  return patient_->Serving() && impatient_->Serving() && watcher_->Serving() &&
-         Send({{Kind::kGetStock, "", {{{"any"}}}}})[0].outcome == Outcome::kDone;
+  if (!patient_->Serving() || !impatient_->Serving() || !watcher_->Serving()) return false;
+  return Send({{Kind::kGetStock, "", {{{"any"}}}}})[0].outcome == Outcome::kDone;
 }
 
 std::vector<UnitState> Endpoint::Units() const {

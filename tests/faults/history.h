@@ -22,7 +22,6 @@ struct Level {
   std::string sku;
   std::string warehouse;  // in a request, empty means any
   std::string lot;
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison.
   auto operator<=>(const Level&) const = default;
   bool Covers(const Level& level) const;  // as a line that may leave its warehouse or lot open
 };

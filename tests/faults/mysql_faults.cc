@@ -49,9 +49,8 @@ Fault OnCommit(const std::string& name, const Stage& stage, Proxy::Action action
       const std::optional<int> victim = trap.AwaitVictim();
       if (!victim) break;
       struck = true;
-      bed.WithHistory([&](History& history) {
-        history.excuses.push_back({armed, bed.Now(), victim});
-      });
+      bed.WithHistory(
+          [&](History& history) { history.excuses.push_back({armed, bed.Now(), victim}); });
       bed.Excusing(victim, [&] {
         Linger(random, 100, 1500 / times);
         trap.Release();

@@ -57,7 +57,7 @@ bool KitsMayHaveLacked(const Call& call, const Timeline& timeline) {
 }
 
 // For a shipment of all that its order or transfer has of `promised`.
-bool ShelfMayHaveLacked(int64_t Quantities::*promised, const Call& call, const Ledger& ledger,
+bool ShelfMayHaveLacked(int64_t Quantities::* promised, const Call& call, const Ledger& ledger,
                         const Timeline& timeline) {
   Stock own;
   const auto lacked = [&] {

@@ -119,8 +119,7 @@ Stock SumRows(const Testbed& bed, const std::string& rows) {
 void ReadBack(Testbed& bed) {
   const Endpoint& endpoint = *bed.nodes[0].endpoint;
   const auto await_flush = [&] {
-    Await(
-        "the flush", [&] { return bed.Flushed(); }, kRecoveryLimit);
+    Await("the flush", [&] { return bed.Flushed(); }, kRecoveryLimit);
   };
   await_flush();
   Await(

@@ -408,8 +408,11 @@ class Workload::Caller {
     const Level level = AnyLevel(random_);
     Insist(Request{Kind::kSetAside, NewId("damage"), {{level, random_.Between(1, 4)}}});
     const int items = random_.Between(1, 3);
-    Insist(random_.Percent(50) ? Request{Kind::kPutBack, NewId("repair"), {{level, items}}}
-                               : Request{Kind::kAdjustSetAside, NewId("scrap"), {{level, -items}}});
+    if (random_.Percent(50)) {
+      Insist(Request{Kind::kPutBack, NewId("repair"), {{level, items}}});
+    } else {
+      Insist(Request{Kind::kAdjustSetAside, NewId("scrap"), {{level, -items}}});
+    }
   }
 
   // The whole life of a warehouse and a SKU that nobody else uses. The second delivery and the
@@ -430,8 +433,11 @@ class Workload::Caller {
   }
 
   void ReadStock() {
-    Insist(random_.Percent(40) ? ReadAllStock()
-                               : Request{Kind::kGetStock, "", {{{SkuName(AnySku(random_))}}}});
+    if (random_.Percent(40)) {
+      Insist(ReadAllStock());
+    } else {
+      Insist(Request{Kind::kGetStock, "", {{{SkuName(AnySku(random_))}}}});
+    }
   }
 
   // Repeats anybody's earlier write, or reads its reservation.

@@ -63,8 +63,8 @@ class RequestMaker {
 
   std::string TextFor(const std::string& field) {
     if (OneIn(kOddValueRate)) {
-      return Pick<std::string>({"", " x", "'; DROP TABLE sku; --", "\\", "%_", "{x}", "%s{}", "茶🍵",
-                                std::string("a\0b", 3), "\n", std::string(128, 'x'),
+      return Pick<std::string>({"", " x", "'; DROP TABLE sku; --", "\\", "%_", "{x}", "%s{}",
+                                "茶🍵", std::string("a\0b", 3), "\n", std::string(128, 'x'),
                                 std::string(70'000, 'x'), "0000-00-00", "9999-12-31"});
     }
     if (field == "request_id") return std::to_string(random_());

@@ -17,7 +17,6 @@ struct Place {
   std::string warehouse;
   std::string lot;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison.
   auto operator<=>(const Place&) const = default;
 };
 

@@ -61,12 +61,12 @@ class Generator {
   Place SetAsidePlace();  // one with goods set aside, if there is any
   std::string DateOf(const Place& place) const;
   // Mostly one that has some of `field`.
-  std::string AnOrderWith(int64_t Share::*field);
+  std::string AnOrderWith(int64_t Share::* field);
   void AddLine(Lines& lines, Place place, int64_t quantity, int percent_named);
   void AddPartOf(Lines& lines, const Amounts& amounts);
   void AddOnePerSku(Lines& lines, const Amounts& amounts, int percent_named);
   template <typename Step>
-  Step OrderStep(int64_t Share::*field, int percent_partial);
+  Step OrderStep(int64_t Share::* field, int percent_partial);
 
   Request Fresh();
   Request Repeat();

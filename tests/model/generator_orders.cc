@@ -4,7 +4,7 @@
 
 namespace inventoryd::test::model {
 
-std::string Generator::AnOrderWith(int64_t Share::*field) {
+std::string Generator::AnOrderWith(int64_t Share::* field) {
   if (world_.orders.empty() || Chance(3)) return NewId();
   std::vector<std::string> fitting;
   for (const auto& [id, order] : world_.orders) {
@@ -36,7 +36,7 @@ api::FreezeRequest Generator::Freeze(const std::string& only_sku) {
 }
 
 template <typename Step>
-Step Generator::OrderStep(int64_t Share::*field, int percent_partial) {
+Step Generator::OrderStep(int64_t Share::* field, int percent_partial) {
   Step request;
   request.set_reservation_id(AnOrderWith(field));
   if (world_.orders.contains(request.reservation_id()) && Chance(percent_partial)) {

@@ -81,8 +81,8 @@ struct Order {
   std::map<Place, Share> shares_seen;  // as in `seen`
   api::Reservation seen;               // the daemon's last answer
 
-  Amounts Of(int64_t Share::*field) const;  // leaves out zeros
-  Amounts Promised() const;                 // held or unshipped
+  Amounts Of(int64_t Share::* field) const;  // leaves out zeros
+  Amounts Promised() const;                  // held or unshipped
   api::Reservation::State State() const;
   std::vector<Place> Sequence() const;  // of the allocations
 };
@@ -91,7 +91,7 @@ Order AsReported(const api::Reservation& reservation);
 
 // Where the daemon raised `field`.
 template <typename Response>
-Amounts Raised(const Order& order, const Reply<Response>& reply, int64_t Share::*field) {
+Amounts Raised(const Order& order, const Reply<Response>& reply, int64_t Share::* field) {
   return Increases(order.Of(field), AsReported(reply->reservation()).Of(field));
 }
 

@@ -30,7 +30,7 @@ Order AsReported(const Reservation& reservation) {
   return order;
 }
 
-Amounts Order::Of(int64_t Share::*field) const {
+Amounts Order::Of(int64_t Share::* field) const {
   Amounts amounts;
   for (const auto& [place, share] : shares) {
     if (share.*field != 0) amounts[place] = share.*field;

@@ -44,7 +44,7 @@ void AwaitLog(int descriptor) {
 }
 
 bool LacksRoom(int descriptor, off64_t end) {
-  struct stat64 file {};
+  struct stat64 file{};
   if (!IsOn("full") || !PathOf(descriptor).ends_with(".ibd") || fstat64(descriptor, &file) != 0 ||
       end <= file.st_size) {
     return false;

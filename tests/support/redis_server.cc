@@ -158,9 +158,8 @@ RedisCluster::RedisCluster(const ClusterOptions& options) {
   AwaitHealthy();
   for (int i = options.primaries; i < size(); ++i) {
     const std::string primary = node(i - options.primaries).Command({"CLUSTER", "MYID"}).text;
-    Await("a replica to join", [&] {
-      return node(i).TryCommand({"CLUSTER", "REPLICATE", primary}).ok();
-    });
+    Await("a replica to join",
+          [&] { return node(i).TryCommand({"CLUSTER", "REPLICATE", primary}).ok(); });
   }
   for (int i = options.primaries; i < size(); ++i) {
     Await("a replica's first copy", [&] { return node(i).Info("master_link_status") == "up"; });

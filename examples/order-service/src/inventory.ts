@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as grpc from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
-import type { ProtoGrpcType } from "./generated/inventory";
+import type { ProtoGrpcType } from "./generated/inventory.ts";
 
-const repository = join(__dirname, "../../..");
+const repository = join(import.meta.dirname, "../../..");
 
 const definition = loadSync("inventory/v1/inventory.proto", {
   includeDirs: [join(repository, "proto")],

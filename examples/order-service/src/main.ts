@@ -1,5 +1,5 @@
-import { api, connect } from "./inventory";
-import { orderService } from "./orders";
+import { api, connect } from "./inventory.ts";
+import { orderService } from "./orders.ts";
 
 const inventory = connect(api.InventoryService, process.env.INVENTORY_SERVER ?? "127.0.0.1:50051");
 const port = Number(process.env.PORT ?? 8080);

@@ -4,9 +4,9 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import { test } from "node:test";
-import type { GetStockResponse__Output as Stocks } from "./generated/inventory/v1/GetStockResponse";
-import { api, call, connect } from "./inventory";
-import { orderService } from "./orders";
+import type { GetStockResponse__Output as Stocks } from "./generated/inventory/v1/GetStockResponse.ts";
+import { api, call, connect } from "./inventory.ts";
+import { orderService } from "./orders.ts";
 
 test("orders are held, paid and cancelled, each once", async (t) => {
   const daemon = process.env.INVENTORY_SERVER;

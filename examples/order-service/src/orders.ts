@@ -5,9 +5,9 @@
 //   POST /orders/ID/cancel                gives them back
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { status, type ServiceError } from "@grpc/grpc-js";
-import type { FreezeResponse__Output as Reply } from "./generated/inventory/v1/FreezeResponse";
-import type { InventoryServiceClient } from "./generated/inventory/v1/InventoryService";
-import { call } from "./inventory";
+import type { FreezeResponse__Output as Reply } from "./generated/inventory/v1/FreezeResponse.ts";
+import type { InventoryServiceClient } from "./generated/inventory/v1/InventoryService.ts";
+import { call } from "./inventory.ts";
 
 type Answer = [httpStatus: number, body: { state?: string; error?: string }];
 

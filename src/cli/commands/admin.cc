@@ -1,9 +1,9 @@
 // The commands status, reconcile, archive, units and accept-loss.
 #include "cli/commands/admin.h"
 
-#include <fmt/format.h>
 #include <google/protobuf/struct.pb.h>
 
+#include <format>
 #include <thread>
 
 #include "cli/output/table.h"
@@ -19,13 +19,13 @@ constexpr int kMostIdleArchiveSteps = 10'000;
 
 std::string DescribeReconcile(const api::GetStatusResponse& status) {
   if (!status.has_last_reconcile()) return "never";
-  return fmt::format("{}, {}", FormatTime(ToTime(status.last_reconcile().time())),
+  return std::format("{}, {}", FormatTime(ToTime(status.last_reconcile().time())),
                      Counted(status.last_reconcile().open_differences(), "open difference"));
 }
 
 std::string DescribeMysql(const api::GetStatusResponse& status) {
   if (!status.mysql_reachable()) return "UNREACHABLE, or takes no writes";
-  return fmt::format("reachable, primary {}, {}", Printable(status.mysql_primary()),
+  return std::format("reachable, primary {}, {}", Printable(status.mysql_primary()),
                      status.replication() == api::REPLICATION_GROUP       ? "in a group"
                      : status.replication() == api::REPLICATION_SEMI_SYNC ? "semi-synchronous"
                                                                           : "waits for no replica");
@@ -40,7 +40,7 @@ void ShowBuckets(const Session& session, const std::string& sku) {
   for (const api::Bucket& bucket : response.buckets()) {
     table.Add({std::to_string(bucket.unit()), std::to_string(bucket.available())});
   }
-  session.Show(response, fmt::format("{}Moving between units: {}. Skew: {:.2f} (1 is even)\n",
+  session.Show(response, std::format("{}Moving between units: {}. Skew: {:.2f} (1 is even)\n",
                                      table.Take(), response.moving(), response.skew()));
 }
 
@@ -94,7 +94,7 @@ ExitCode ShowStatus(const SessionOptions& connection, bool quiet) {
     serving = serving && status.write_fault().empty();
     const api::Traffic& traffic = status.traffic();
     session.Show(
-        status, fmt::format("Daemon      {}, version {}\n"
+        status, std::format("Daemon      {}, version {}\n"
                             "Writes      {}\n"
                             "MySQL       {}\n"
                             "Reconciled  {}\n"
@@ -133,7 +133,7 @@ ExitCode Reconcile(const SessionOptions& connection, const ReconcileOptions& opt
   const bool mended =
       options.repair && std::ranges::all_of(response.differences(), &api::Difference::repaired);
   std::string verdict = Counted(response.difference_count(), "difference");
-  if (!all_listed) verdict += fmt::format(", the first {} listed", response.differences_size());
+  if (!all_listed) verdict += std::format(", the first {} listed", response.differences_size());
   if (!clean && !options.repair) verdict += "; --repair rebuilds the figures from the flow log";
   if (!clean && mended) verdict += all_listed ? ", repaired" : "; run again to see what is left";
   session.Show(response, table.Take() + verdict + "\n");
@@ -148,13 +148,13 @@ ExitCode Archive(const SessionOptions& connection, Time before) {
     ArchiveInSteps(session, before, flows);
   } catch (const Failure& failure) {
     if (failure.code() != ExitCode::kUnavailable) throw;
-    throw failure.WithMessage(fmt::format("{}\nStopped after at least {}. To finish, run it again.",
+    throw failure.WithMessage(std::format("{}\nStopped after at least {}. To finish, run it again.",
                                           failure.what(), Counted(flows, "flow")));
   }
   google::protobuf::Struct summary;
   SetCount(summary, "flows", flows);
   Member(summary, "before").set_string_value(FormatTime(before, 6));
-  session.Show(summary, fmt::format("Moved {} from before {} to inventory_log_archive.\n",
+  session.Show(summary, std::format("Moved {} from before {} to inventory_log_archive.\n",
                                     Counted(flows, "flow"), FormatTime(before)));
   return ExitCode::kOk;
 }

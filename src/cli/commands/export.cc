@@ -3,13 +3,13 @@
 // A long list is read over many moments, but a file has one modification time. So each level that
 // moved during the export is put back to its figure at the start, and the file is dated then.
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <google/protobuf/struct.pb.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
+#include <format>
 
 #include "cli/output/text.h"
 #include "cli/session.h"
@@ -101,18 +101,18 @@ bool WriteSnapshot(const Snapshot& snapshot, Figure figure, std::FILE* file) {
   for (const ExportedLevel& row : snapshot.levels) {
     // No count can be negative, and 0 would erase the shortfall. A blank leaves it alone.
     if (row.quantity < 0) {
-      Warn(fmt::format("{} in {} has sold {} more than it has, so its quantity is left blank",
+      Warn(std::format("{} in {} has sold {} more than it has, so its quantity is left blank",
                        Quoted(row.level.sku()), Quoted(row.level.warehouse()), -row.quantity));
     }
     const std::string line =
-        fmt::format("{},{},{},{},{}\n", cell(row.level.sku()), cell(row.level.warehouse()),
+        std::format("{},{},{},{},{}\n", cell(row.level.sku()), cell(row.level.warehouse()),
                     cell(row.level.lot()), cell(row.expiry.data()),
                     row.quantity < 0 ? "" : std::to_string(row.quantity));
     std::fputs(line.c_str(), file);
   }
   if (std::fflush(file) != 0 || std::ferror(file) != 0) return false;
 
-  struct stat facts {};
+  struct stat facts{};
   if (fstat(fileno(file), &facts) != 0 || !S_ISREG(facts.st_mode)) return true;
   const google::protobuf::Timestamp time = ToTimestamp(snapshot.time);
   const std::array<timespec, 2> times = {{{0, UTIME_OMIT}, {time.seconds(), time.nanos()}}};
@@ -144,7 +144,7 @@ ExitCode Export(const SessionOptions& connection, const ExportOptions& options) 
   ListLevels(session, options, figure, snapshot);
   Rewind(session, figure, snapshot);
   if (!WriteSnapshot(snapshot, figure, options.path)) {
-    throw BadInput(fmt::format("cannot write {}: {}",
+    throw BadInput(std::format("cannot write {}: {}",
                                options.path == "-" ? "the output" : Printable(options.path),
                                std::strerror(errno)));
   }
@@ -154,7 +154,7 @@ ExitCode Export(const SessionOptions& connection, const ExportOptions& options) 
   google::protobuf::Struct summary;
   SetCount(summary, "levels", std::ssize(snapshot.levels));
   Member(summary, "as_of").set_string_value(as_of);
-  session.Show(summary, fmt::format("Exported {} to {}.\nIf you edit or copy it, import it with "
+  session.Show(summary, std::format("Exported {} to {}.\nIf you edit or copy it, import it with "
                                     "--as-of {} to keep the sales since now.\n",
                                     Counted(std::ssize(snapshot.levels), "level"),
                                     Printable(options.path), as_of));

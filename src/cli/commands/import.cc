@@ -1,11 +1,11 @@
 // Imports a stock file as a count: read all of it, try all of it, and only then write.
-#include <fmt/format.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <format>
 #include <future>
 #include <mutex>
 
@@ -65,9 +65,9 @@ class CountPass {
       for (auto& worker : workers) worker.get();
     } catch (const Failure& failure) {
       if (settings_.dry_run()) {
-        throw failure.WithMessage(fmt::format("{}\nNothing was imported.", failure.what()));
+        throw failure.WithMessage(std::format("{}\nNothing was imported.", failure.what()));
       }
-      throw failure.WithMessage(fmt::format(
+      throw failure.WithMessage(std::format(
           "{}\nStopped after {} of {}. To finish, run it again with --as-of {}; no level is "
           "counted twice.",
           failure.what(), Grouped(counted_), Counted(std::ssize(file_.rows), "level"),
@@ -103,7 +103,7 @@ class CountPass {
     // no other can be refused for reusing its id.
     const std::string content = request.SerializeAsString();
     const XXH128_hash_t hash = XXH3_128bits(content.data(), content.size());
-    request.set_request_id(fmt::format("import-{:016x}{:016x}", hash.high64, hash.low64));
+    request.set_request_id(std::format("import-{:016x}{:016x}", hash.high64, hash.low64));
     return request;
   }
 
@@ -167,7 +167,7 @@ struct DatedFile {
 };
 
 Time ModificationTime(std::FILE* file) {
-  struct stat facts {};
+  struct stat facts{};
   if (fstat(fileno(file), &facts) != 0) throw BadInput(std::strerror(errno));
   if (S_ISDIR(facts.st_mode)) throw BadInput("this is a folder");
   if (!S_ISREG(facts.st_mode)) {
@@ -188,14 +188,14 @@ DatedFile ReadDatedFile(const ImportOptions& options) {
     const Time as_of = options.as_of ? *options.as_of : ModificationTime(input);
     if (as_of > Now() + std::chrono::minutes(1)) {
       throw BadInput(
-          fmt::format("its time, {}, lies in the future; say when its figures were "
+          std::format("its time, {}, lies in the future; say when its figures were "
                       "true with --as-of",
                       FormatTime(as_of)));
     }
     return {ReadStockFile(input, options.read), as_of};
   } catch (const Failure& failure) {
     throw failure.WithMessage(
-        fmt::format("{}: {}", named ? Printable(options.path) : "standard input", failure.what()));
+        std::format("{}: {}", named ? Printable(options.path) : "standard input", failure.what()));
   }
 }
 
@@ -203,7 +203,7 @@ api::CountRequest CountSettings(const ImportOptions& options, Time as_of, bool d
   api::CountRequest settings;
   *settings.mutable_as_of() = ToTimestamp(as_of);
   const std::string name = Printable(std::filesystem::path(options.path).filename().string());
-  settings.set_note(options.note.empty() ? fmt::format("import {}", Clip(name, 60)) : options.note);
+  settings.set_note(options.note.empty() ? std::format("import {}", Clip(name, 60)) : options.note);
   settings.set_create_missing(true);
   settings.set_allow_similar(options.allow_similar);
   settings.set_dry_run(dry_run);

@@ -1,7 +1,6 @@
 #include "cli/commands/import_checks.h"
 
-#include <fmt/format.h>
-
+#include <format>
 #include <map>
 #include <set>
 #include <span>
@@ -17,14 +16,14 @@ constexpr size_t kMostWarehouses = 10'000;
 constexpr std::string_view kDefaultWarehouse = "default";
 
 std::string TwinProblem(std::string_view kind, std::string_view name, std::string_view twin) {
-  return fmt::format(
+  return std::format(
       "new {} {} differs from {} only in letter case or character form. Correct it, or pass "
       "--allow-similar if they are two",
       kind, Quoted(name), Quoted(twin));
 }
 
 std::string ZerosProblem(std::string_view kind, std::string_view name, std::string_view twin) {
-  return fmt::format(
+  return std::format(
       "new {} {} looks like {} after a spreadsheet dropped its zeros. Correct it, or pass "
       "--allow-similar if they are two",
       kind, Quoted(name), Quoted(twin));
@@ -154,14 +153,14 @@ std::vector<std::string> CheckWarehouses(const Session& session, const ImportOpt
     created.emplace_back(name);
     const auto [twin, unique] = by_folded.emplace(Fold(name), name);
     if (known.size() + created.size() > kMostWarehouses) {
-      file.problems.Add(line, fmt::format("warehouse {} is one more than the limit of {}",
+      file.problems.Add(line, std::format("warehouse {} is one more than the limit of {}",
                                           Quoted(name), Grouped(kMostWarehouses)));
       break;
     }
     if (!unique && !options.allow_similar) {
       file.problems.Add(line, TwinProblem("warehouse", name, twin->second));
     } else if (!options.create_warehouses && name != kDefaultWarehouse) {
-      file.problems.Add(line, fmt::format("warehouse {} does not exist. Correct it, or pass "
+      file.problems.Add(line, std::format("warehouse {} does not exist. Correct it, or pass "
                                           "--create-warehouses",
                                           Quoted(name)));
     }

@@ -1,7 +1,8 @@
 #include "cli/commands/import_report.h"
 
-#include <fmt/format.h>
 #include <google/protobuf/struct.pb.h>
+
+#include <format>
 
 #include "cli/output/output.h"
 #include "cli/output/table.h"
@@ -17,15 +18,15 @@ std::string ExpiryOf(const StockRow& row) { return row.expiry ? IsoDate(*row.exp
 std::string RemarkLines(const Remarks& remarks) {
   std::string text;
   for (const auto& [line, remark] : remarks.first()) {
-    text += fmt::format("  line {}: {}\n", line, remark);
+    text += std::format("  line {}: {}\n", line, remark);
   }
   const int64_t more = remarks.count() - std::ssize(remarks.first());
-  return more == 0 ? text : fmt::format("{}  and {} more\n", text, Grouped(more));
+  return more == 0 ? text : std::format("{}  and {} more\n", text, Grouped(more));
 }
 
 std::string SkippedLines(const StockFile& file) {
   if (file.skipped.count() == 0) return "";
-  return fmt::format("Skipped {}:\n{}", Counted(file.skipped.count(), "row"),
+  return std::format("Skipped {}:\n{}", Counted(file.skipped.count(), "row"),
                      RemarkLines(file.skipped));
 }
 
@@ -34,8 +35,8 @@ std::string DescribeColumns(const Layout& layout) {
   for (const Field field : kFields) {
     const std::optional<size_t> column = layout.columns[field];
     if (!column) continue;
-    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", kFieldNames[field],
-                        layout.titles[*column].empty() ? fmt::format("#{}", *column + 1)
+    text += std::format("{}{} {}", text.empty() ? "" : ", ", kFieldNames[field],
+                        layout.titles[*column].empty() ? std::format("#{}", *column + 1)
                                                        : Quoted(layout.titles[*column]));
   }
   return text;
@@ -57,24 +58,24 @@ std::string SummaryText(const ImportReport& report) {
   }
   std::string text = changes.Take();
   const int64_t unlisted = tally.changed - std::ssize(tally.first_changes);
-  if (report.dry_run && unlisted > 0) text += fmt::format("and {} more\n", Grouped(unlisted));
+  if (report.dry_run && unlisted > 0) text += std::format("and {} more\n", Grouped(unlisted));
   if (!changes.empty()) text += "\n";
 
-  text += fmt::format("Columns: {}\n", DescribeColumns(report.file.layout));
+  text += std::format("Columns: {}\n", DescribeColumns(report.file.layout));
   for (const std::string& reading : report.file.readings) text += reading + "\n";
   text += SkippedLines(report.file);
-  text += fmt::format("{} {} as {} stock at {}: {} changed, {} unchanged",
+  text += std::format("{} {} as {} stock at {}: {} changed, {} unchanged",
                       report.dry_run ? "Would count" : "Counted",
                       Counted(std::ssize(report.file.rows), "level"),
                       report.figure == Figure::kOnHand ? "on-hand" : "unsold",
                       FormatTime(report.as_of), Grouped(tally.changed), Grouped(tally.unchanged));
   if (tally.superseded > 0) {
-    text += fmt::format(", {} left to a later count", Grouped(tally.superseded));
+    text += std::format(", {} left to a later count", Grouped(tally.superseded));
   }
   if (tally.already_imported > 0) {
-    text += fmt::format(", {} already imported", Grouped(tally.already_imported));
+    text += std::format(", {} already imported", Grouped(tally.already_imported));
   }
-  text += fmt::format("\n{}", Counted(std::ssize(tally.new_skus), "new SKU"));
+  text += std::format("\n{}", Counted(std::ssize(tally.new_skus), "new SKU"));
   for (size_t i = 0; i < report.new_warehouses.size(); ++i) {
     text += i > 0 ? "," : "; " + Counted(std::ssize(report.new_warehouses), "new warehouse") + ":";
     text += " " + Printable(report.new_warehouses[i]);
@@ -131,7 +132,7 @@ void ImportReport::Show(bool json) const {
   const bool sound = file.problems.count() == 0;
   if (!sound) {
     std::string text =
-        fmt::format("{}, so nothing was imported:\n{}{}", Counted(file.problems.count(), "problem"),
+        std::format("{}, so nothing was imported:\n{}{}", Counted(file.problems.count(), "problem"),
                     RemarkLines(file.problems), SkippedLines(file));
     text.pop_back();
     Warn(text);

@@ -1,6 +1,7 @@
 // The commands that list stock, reservations, transfers and flows.
 #include <absl/strings/ascii.h>
-#include <fmt/format.h>
+
+#include <format>
 
 #include "cli/output/table.h"
 #include "cli/output/text.h"
@@ -83,7 +84,7 @@ std::string DescribeDelta(const api::Quantities& delta) {
         std::pair("sold", delta.sold()), std::pair("incoming", delta.incoming()),
         std::pair("unshipped", delta.unshipped()), std::pair("shortfall", delta.shortfall()),
         std::pair("set aside", delta.set_aside()), std::pair("waiting", delta.waiting())}) {
-    if (change != 0) text += fmt::format("{}{} {:+}", text.empty() ? "" : ", ", name, change);
+    if (change != 0) text += std::format("{}{} {:+}", text.empty() ? "" : ", ", name, change);
   }
   return text;
 }
@@ -95,7 +96,7 @@ void AddFlowRow(Table& table, const api::Flow& flow) {
              flow.lot(), change,
              change.empty()
                  ? ""
-                 : fmt::format("{}/{}/{}", after.available(), after.frozen(), after.sold()),
+                 : std::format("{}/{}/{}", after.available(), after.frozen(), after.sold()),
              flow.reference(), flow.actor(), flow.note()});
 }
 
@@ -110,10 +111,10 @@ ExitCode ShowNamedStock(const Session& session, const StockOptions& options,
     if (response.stale() && !std::exchange(stale, true)) Warn("these figures may be stale");
     for (const api::Stock& stock : response.stocks()) {
       if (stock.unknown()) {
-        Warn(fmt::format("SKU {} has no figures until MySQL is back", Quoted(stock.sku())));
+        Warn(std::format("SKU {} has no figures until MySQL is back", Quoted(stock.sku())));
         result = ExitCode::kUnavailable;
       } else if (stock.levels().empty() && stock.total().sold() == 0) {
-        Warn(fmt::format("SKU {} was never received{}, or has neither stock nor sales left",
+        Warn(std::format("SKU {} was never received{}, or has neither stock nor sales left",
                          Quoted(stock.sku()),
                          options.warehouse.empty() ? "" : " in " + Quoted(options.warehouse)));
         result = std::max(result, ExitCode::kRefused);
@@ -153,7 +154,7 @@ void ListFlows(const Session& session, const FlowOptions& options, Listing<api::
   listing.PrintPage(flows);
   listing.WarnIfEmpty("no flows match");
   if (cut) {
-    Warn(fmt::format("showing the {} {}; --limit 0 shows all",
+    Warn(std::format("showing the {} {}; --limit 0 shows all",
                      request.newest_first() ? "latest" : "first", Counted(options.limit, "flow")));
   }
 }
@@ -239,7 +240,7 @@ ExitCode ListReservations(const SessionOptions& connection, const ReservationLis
   listing.WarnIfEmpty("no reservations match");
   if (archived_until) {
     Warn(
-        fmt::format("flows are archived up to {}, so reservations made until then are left out; "
+        std::format("flows are archived up to {}, so reservations made until then are left out; "
                     "--order and --lot still find them",
                     FormatTime(*archived_until, 6)));
   }

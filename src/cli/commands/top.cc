@@ -1,5 +1,4 @@
 // A live view of one daemon, from the differences between its running totals.
-#include <fmt/format.h>
 #include <google/protobuf/struct.pb.h>
 #include <poll.h>
 #include <termios.h>
@@ -8,6 +7,7 @@
 #include <cmath>
 #include <csignal>
 #include <deque>
+#include <format>
 #include <sstream>
 
 #include "cli/commands/admin.h"
@@ -104,7 +104,7 @@ std::string Plots(const std::deque<Sample>& history, size_t columns) {
   constexpr size_t kTextColumns = 38;
   const size_t width = std::max(columns, kTextColumns + 1) - kTextColumns;
   const size_t first = history.size() - std::min(history.size(), width);
-  std::string text = fmt::format("{:14} {:>10} {:>10}\n", "", "NOW", "PEAK");
+  std::string text = std::format("{:14} {:>10} {:>10}\n", "", "NOW", "PEAK");
   for (size_t m = 0; m < kMetrics.size(); ++m) {
     std::optional<double> peak;
     for (size_t i = first; i < history.size(); ++i) peak = std::max(peak, history[i][m]);
@@ -115,7 +115,7 @@ std::string Plots(const std::deque<Sample>& history, size_t columns) {
       const double height = value > 0.0 ? std::ceil(*value / peak.value_or(1) * 7) : 0;
       plot += value ? kBars.at(static_cast<size_t>(height)) : " ";
     }
-    text += fmt::format("{:14} {:>10} {:>10}  {}\n", kMetrics[m].label,
+    text += std::format("{:14} {:>10} {:>10}  {}\n", kMetrics[m].label,
                         FormatFigure(kMetrics[m], history.back()[m]),
                         FormatFigure(kMetrics[m], peak), plot);
   }
@@ -157,7 +157,7 @@ class FullScreen {
     std::istringstream lines(frame);
     std::string line;
     for (size_t row = 0; row < size.rows && std::getline(lines, line); ++row) {
-      text += fmt::format("{}{}\x1b[K", row == 0 ? "" : "\n", Clip(line, size.columns - 1));
+      text += std::format("{}{}\x1b[K", row == 0 ? "" : "\n", Clip(line, size.columns - 1));
     }
     Print(text + "\x1b[J");
   }
@@ -214,7 +214,7 @@ class Monitor {
   }
 
   std::string Frame(size_t columns) const {
-    return fmt::format("inventoryd {} at {}  {}  mode: {}\n{}\n{}\n{}",
+    return std::format("inventoryd {} at {}  {}  mode: {}\n{}\n{}\n{}",
                        Printable(status_.version()), session_.server(), FormatTime(Now()), Mode(),
                        trouble_.empty() ? AlertLines(status_) : trouble_ + "\n",
                        Plots(history_.empty() ? std::deque<Sample>(1) : history_, columns),

@@ -1,8 +1,8 @@
 // The commands for reservations, deliveries and transfers.
-#include <fmt/format.h>
 #include <google/protobuf/util/time_util.h>
 
 #include <charconv>
+#include <format>
 #include <random>
 
 #include "cli/output/table.h"
@@ -29,7 +29,7 @@ api::Line ParseLine(const std::string& text, const LineOptions& defaults) {
     line.set_lot(defaults.lot);
     return line;
   }
-  throw BadInput(fmt::format(
+  throw BadInput(std::format(
       "{} is not a line; write SKU=QUANTITY or SKU=QUANTITY@WAREHOUSE, with a whole number",
       Quoted(text)));
 }
@@ -47,7 +47,7 @@ google::protobuf::RepeatedPtrField<api::Line> ParseLines(const LineOptions& good
 std::string RequestId(const WriteOptions& options) {
   if (!options.request_id.empty()) return options.request_id;
   std::random_device random;
-  return fmt::format("ctl-{:08x}{:08x}{:08x}", random(), random(), random());
+  return std::format("ctl-{:08x}{:08x}{:08x}", random(), random(), random());
 }
 
 template <typename Method, typename Request>
@@ -64,7 +64,7 @@ auto Write(const Session& session, Method method, const Request& request) {
       }
     }
     throw failure.WithMessage(
-        fmt::format("{}\nThe write may have taken effect. It is safe to run the command again{}.",
+        std::format("{}\nThe write may have taken effect. It is safe to run the command again{}.",
                     failure.what(), flag));
   }
 }
@@ -80,7 +80,7 @@ std::string_view RepeatRemark(const Response& response) {
 template <typename Response>
 ExitCode PrintReservation(const Session& session, const Response& response) {
   const api::Reservation& reservation = response.reservation();
-  std::string text = fmt::format("Reservation {} is {}", Printable(reservation.reservation_id()),
+  std::string text = std::format("Reservation {} is {}", Printable(reservation.reservation_id()),
                                  EnumWord(api::Reservation::State_Name(reservation.state())));
   if (reservation.state() == api::Reservation::STATE_FROZEN) {
     text += " until " + FormatTime(ToTime(reservation.expire_time()));
@@ -101,7 +101,7 @@ ExitCode PrintReservation(const Session& session, const Response& response) {
                to_string(part.sold()), to_string(part.released()), to_string(part.expired()),
                to_string(part.shipped()), to_string(part.returned())});
   }
-  session.Show(response, fmt::format("{}{}\n{}", text, RepeatRemark(response), table.Take()));
+  session.Show(response, std::format("{}{}\n{}", text, RepeatRemark(response), table.Take()));
   return ExitCode::kOk;
 }
 
@@ -120,7 +120,7 @@ ExitCode PrintTransfer(const Session& session, const Response& response) {
   }
   session.Show(
       response,
-      fmt::format("Transfer {} from {} to {} is {}{}{}\n{}", Printable(transfer.transfer_id()),
+      std::format("Transfer {} from {} to {} is {}{}{}\n{}", Printable(transfer.transfer_id()),
                   Printable(transfer.from_warehouse()), Printable(transfer.to_warehouse()),
                   EnumWord(api::Transfer::State_Name(transfer.state())),
                   transfer.has_due_time() ? ", due " + FormatTime(ToTime(transfer.due_time())) : "",
@@ -190,7 +190,7 @@ ExitCode Receive(const SessionOptions& connection, const WriteOptions& options) 
   }
   const Session session(connection);
   const auto response = Write(session, &Client::Warehouse::Receive, request);
-  session.Show(response, fmt::format("Received {} as {}{}\n", Counted(request.lines_size(), "line"),
+  session.Show(response, std::format("Received {} as {}{}\n", Counted(request.lines_size(), "line"),
                                      Printable(request.request_id()), RepeatRemark(response)));
   return ExitCode::kOk;
 }

@@ -1,7 +1,6 @@
 #include "cli/output/output.h"
 
 #include <absl/strings/str_replace.h>
-#include <fmt/format.h>
 #include <google/protobuf/struct.pb.h>
 #include <google/protobuf/util/json_util.h>
 #include <google/protobuf/util/time_util.h>
@@ -10,6 +9,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <format>
 
 #include "cli/commands/commands.h"
 #include "cli/output/text.h"
@@ -34,12 +34,12 @@ void PrintZeros(Options& options) {
 
 void Print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw BadInput(fmt::format("cannot write the output: {}", std::strerror(errno)));
+    throw BadInput(std::format("cannot write the output: {}", std::strerror(errno)));
   }
 }
 
 void Warn(std::string_view message) {
-  std::fputs(fmt::format("inventoryctl: {}\n", message).c_str(), stderr);
+  std::fputs(std::format("inventoryctl: {}\n", message).c_str(), stderr);
 }
 
 void Report(const Failure& failure, bool json) {
@@ -104,19 +104,19 @@ void Progress::Advance(int64_t steps) {
   constexpr int64_t kBarWidth = 20;
   done_ += steps;
   if (!visible_) return;
-  std::string line = fmt::format("{} {}", label_, done_ > 0 ? Grouped(done_) : "...");
+  std::string line = std::format("{} {}", label_, done_ > 0 ? Grouped(done_) : "...");
   if (total_ > 0) {
     const std::string filled(done_ * kBarWidth / total_, '#');
-    line = fmt::format("{} [{:.<{}}] {:3}%  {} of {}", label_, filled, kBarWidth,
+    line = std::format("{} [{:.<{}}] {:3}%  {} of {}", label_, filled, kBarWidth,
                        done_ * 100 / total_, Grouped(done_), Grouped(total_));
   }
   if (total_ > 0 && done_ > 0) {
     const auto spent = std::chrono::steady_clock::now() - start_;
     const auto left = std::chrono::ceil<std::chrono::seconds>(spent / done_ * (total_ - done_));
-    line += fmt::format("  {} s left", left.count());
+    line += std::format("  {} s left", left.count());
   }
   const size_t columns = SizeOfTerminal(STDERR_FILENO).columns;
-  std::fputs(fmt::format("\r{}\x1b[K", Clip(line, columns - 1)).c_str(), stderr);
+  std::fputs(std::format("\r{}\x1b[K", Clip(line, columns - 1)).c_str(), stderr);
 }
 
 }  // namespace inventoryd::cli

@@ -1,10 +1,10 @@
 #include "cli/output/text.h"
 
-#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <format>
 #include <memory>
 
 namespace inventoryd::cli {
@@ -83,9 +83,9 @@ std::string Printable(std::string_view text) {
   while (!text.empty()) {
     const auto [code, size] = FirstCharacter(text);
     if (code == kNotUtf8 || (IsControl(code) && size == 1)) {
-      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+      shown += std::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
     } else if (IsControl(code) || IsLineBreak(code) || ChangesDirection(code)) {
-      shown += fmt::format("\\u{:04x}", code);
+      shown += std::format("\\u{:04x}", code);
     } else {
       shown += text.substr(0, size);
     }
@@ -98,7 +98,7 @@ std::string Quoted(std::string_view text) {
   constexpr size_t kMostBytes = 160;
   size_t end = 0;
   while (end < std::min(text.size(), kMostBytes)) end += FirstCharacter(text.substr(end)).size;
-  return fmt::format("\"{}{}\"", Printable(text.substr(0, end)), end < text.size() ? "..." : "");
+  return std::format("\"{}{}\"", Printable(text.substr(0, end)), end < text.size() ? "..." : "");
 }
 
 size_t Width(std::string_view text) {
@@ -130,7 +130,7 @@ std::string Grouped(int64_t number) {
 }
 
 std::string Counted(int64_t number, std::string_view noun) {
-  return fmt::format("{} {}{}", Grouped(number), noun, number == 1 ? "" : "s");
+  return std::format("{} {}{}", Grouped(number), noun, number == 1 ? "" : "s");
 }
 
 }  // namespace inventoryd::cli

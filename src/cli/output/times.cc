@@ -1,7 +1,8 @@
 #include "cli/output/times.h"
 
 #include <absl/time/time.h>
-#include <fmt/format.h>
+
+#include <format>
 
 #include "cli/output/text.h"
 
@@ -39,16 +40,16 @@ std::optional<Time> ParseTime(const std::string& text) {
 }
 
 std::string FormatTime(Time time, int decimals) {
-  return absl::FormatTime(fmt::format("%Y-%m-%dT%H:%M:%E{}SZ", decimals),
+  return absl::FormatTime(std::format("%Y-%m-%dT%H:%M:%E{}SZ", decimals),
                           absl::FromUnixMicros(time.time_since_epoch().count()),
                           absl::UTCTimeZone());
 }
 
 std::string FormatSeconds(double seconds) {
   if (seconds == 0) return "0";
-  if (seconds < 1e-3) return fmt::format("{:.0f} us", seconds * 1e6);
-  if (seconds < 1) return fmt::format("{:.1f} ms", seconds * 1e3);
-  return fmt::format("{:.1f} s", seconds);
+  if (seconds < 1e-3) return std::format("{:.0f} us", seconds * 1e6);
+  if (seconds < 1) return std::format("{:.1f} ms", seconds * 1e3);
+  return std::format("{:.1f} s", seconds);
 }
 
 }  // namespace inventoryd::cli

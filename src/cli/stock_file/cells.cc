@@ -1,9 +1,8 @@
 #include "cli/stock_file/cells.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <charconv>
+#include <format>
 #include <vector>
 
 #include "cli/output/text.h"
@@ -269,7 +268,7 @@ std::optional<WrittenDate> ReadDate(std::string_view cell) {
 }
 
 std::string IsoDate(std::chrono::year_month_day date) {
-  return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
+  return std::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
                      static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
 }
 

@@ -1,9 +1,8 @@
 #include "cli/stock_file/columns.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <charconv>
+#include <format>
 
 #include "cli/failure.h"
 #include "cli/output/text.h"
@@ -173,7 +172,7 @@ std::string ListTitles(const Candidate& header, const std::vector<size_t>& colum
   constexpr size_t kMostListed = 60;
   std::string list;
   for (size_t i = 0; i < std::min(columns.size(), kMostListed); ++i) {
-    list += fmt::format("\n  {:2}  {}", columns[i] + 1, Quoted(header.titles[columns[i]]));
+    list += std::format("\n  {:2}  {}", columns[i] + 1, Quoted(header.titles[columns[i]]));
   }
   return list;
 }
@@ -183,21 +182,21 @@ std::optional<size_t> Choose(const Candidate& header, Field field, const LayoutO
   const std::string& name = options.columns[field];
   if (found.size() == 1) return found[0];
   if (found.size() > 1) {
-    throw BadInput(fmt::format(
+    throw BadInput(std::format(
         "line {}: several columns could be the {}. Pick one with {}, by its title or number:{}",
         header.line, kFieldNames[field], kColumnFlags[field], ListTitles(header, found)));
   }
   const bool required = field == kSku || field == kQuantity;
   if (!required && (name.empty() || name == "none")) return std::nullopt;
   if (options.no_header) {
-    throw BadInput(fmt::format("with --no-header, {} takes a number from 1 to {}",
+    throw BadInput(std::format("with --no-header, {} takes a number from 1 to {}",
                                kColumnFlags[field], header.titles.size()));
   }
-  throw BadInput(fmt::format(
+  throw BadInput(std::format(
       "line {}: no column {}. Pick one with {}, by its title or number (and add --no-header if "
       "this line is data):{}",
       header.line,
-      name.empty() ? fmt::format("has a usual title for the {}", kFieldNames[field])
+      name.empty() ? std::format("has a usual title for the {}", kFieldNames[field])
                    : "is called " + Quoted(name),
       kColumnFlags[field],
       ListTitles(header, ColumnsWhere(header.titles, [](const auto&) { return true; }))));
@@ -217,7 +216,7 @@ Layout FindLayout(std::string_view start, const LayoutOptions& options) {
     const std::optional<size_t> column = Choose(header, field, options);
     if (!column) continue;
     if (std::ranges::count(layout.columns, column) > 0) {
-      throw BadInput(fmt::format("{} names column {}, which is already in use", kColumnFlags[field],
+      throw BadInput(std::format("{} names column {}, which is already in use", kColumnFlags[field],
                                  *column + 1));
     }
     layout.columns[field] = column;

@@ -1,8 +1,7 @@
 #include "cli/stock_file/conventions.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <format>
 #include <utility>
 
 namespace inventoryd::cli {
@@ -24,7 +23,7 @@ std::string_view OrderName(DateOrder order) {
 }
 
 std::string AsWritten(const WrittenDate& date) {
-  return fmt::format("{:02}/{:02}/{:02}", date.parts[0], date.parts[1], date.parts[2]);
+  return std::format("{:02}/{:02}/{:02}", date.parts[0], date.parts[1], date.parts[2]);
 }
 
 }  // namespace
@@ -70,22 +69,22 @@ void NumberConvention::Settle(StockFile& file) const {
   bool explained = given_ != DecimalMark::kUnknown;
   for (const auto [index, mark] : doubts_) {
     StockRow& row = file.rows[index];
-    const std::string written = fmt::format("{}{}{:03}", row.quantity / kThousand,
+    const std::string written = std::format("{}{}{:03}", row.quantity / kThousand,
                                             static_cast<char>(mark), row.quantity % kThousand);
-    const std::string as_thousands = fmt::format("If it means {}, pass --decimal-mark {}",
+    const std::string as_thousands = std::format("If it means {}, pass --decimal-mark {}",
                                                  row.quantity, MarkName(OtherMark(mark)));
     if (decimal == DecimalMark::kUnknown) {
       file.problems.Add(row.line,
-                        fmt::format("quantity \"{}\" is ambiguous. {}; if the {} starts "
+                        std::format("quantity \"{}\" is ambiguous. {}; if the {} starts "
                                     "the decimals, --decimal-mark {}",
                                     written, as_thousands, MarkName(mark), MarkName(mark)));
     } else if (decimal == mark && row.quantity % kThousand != 0) {
       file.problems.Add(row.line,
-                        fmt::format("quantity \"{}\" is a fraction. {}", written, as_thousands));
+                        std::format("quantity \"{}\" is a fraction. {}", written, as_thousands));
     } else {
       if (decimal == mark) row.quantity /= kThousand;
       if (!std::exchange(explained, true)) {
-        file.readings.push_back(fmt::format("\"{}\" on line {} is read as {} (--decimal-mark {})",
+        file.readings.push_back(std::format("\"{}\" on line {} is read as {} (--decimal-mark {})",
                                             written, row.line, row.quantity, MarkName(decimal)));
       }
     }
@@ -96,20 +95,20 @@ DateConvention::DateConvention(std::optional<DateOrder> given)
     : orders_(kDateOrders.begin(), kDateOrders.end()) {
   if (given) {
     orders_ = {*given};
-    settled_by_ = fmt::format("--date-order {}", OrderName(*given));
+    settled_by_ = std::format("--date-order {}", OrderName(*given));
   }
 }
 
 bool DateConvention::Narrow(int64_t line, const WrittenDate& date) {
   const auto misfits = [&](DateOrder order) { return !date.In(order); };
   if (std::ranges::all_of(orders_, misfits)) return false;
-  if (std::erase_if(orders_, misfits) > 0) settled_by_ = fmt::format("line {}", line);
+  if (std::erase_if(orders_, misfits) > 0) settled_by_ = std::format("line {}", line);
   return true;
 }
 
 void DateConvention::Observe(size_t row, int64_t line, const WrittenDate& date) {
   if (!Narrow(line, date)) {
-    throw BadCell(fmt::format("is not in the order {}, which {} sets; write it as YYYY-MM-DD",
+    throw BadCell(std::format("is not in the order {}, which {} sets; write it as YYYY-MM-DD",
                               OrderName(orders_[0]), settled_by_));
   }
   entries_.push_back({static_cast<uint32_t>(row), date});
@@ -128,12 +127,12 @@ void DateConvention::Settle(StockFile& file) const {
     std::string choices;
     for (const DateOrder order : orders_) {
       if (const auto day = date.In(order)) {
-        choices += fmt::format("{}--date-order {} for {}", choices.empty() ? "" : ", or ",
+        choices += std::format("{}--date-order {} for {}", choices.empty() ? "" : ", or ",
                                OrderName(order), IsoDate(*day));
       }
     }
     row.expiry.reset();
-    file.problems.Add(row.line, fmt::format("expiry {} is ambiguous, and no row settles the order. "
+    file.problems.Add(row.line, std::format("expiry {} is ambiguous, and no row settles the order. "
                                             "Pass {}",
                                             AsWritten(date), choices));
   }

@@ -1,12 +1,12 @@
 #include "cli/stock_file/records.h"
 
 #include <csv.h>
-#include <fmt/format.h>
 #include <iconv.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <format>
 
 #include "cli/failure.h"
 #include "cli/output/text.h"
@@ -22,7 +22,7 @@ iconv_t OpenConverter(const std::string& encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<intptr_t>(converter) == -1) {
     throw BadInput(
-        fmt::format("--encoding {} is unknown; `iconv --list` gives the names", Quoted(encoding)));
+        std::format("--encoding {} is unknown; `iconv --list` gives the names", Quoted(encoding)));
   }
   return converter;
 }
@@ -50,7 +50,7 @@ std::string Decoder::Read() {
   text.resize(text.size() - out_left);
   line_ += std::ranges::count(text, '\n');
   if (invalid) {
-    throw BadInput(fmt::format(
+    throw BadInput(std::format(
         "line {}: the text is not in the encoding {}. Name the file's encoding with --encoding "
         "(such as gb18030, windows-1252 or utf-16), or save it from the spreadsheet as CSV UTF-8",
         line_, Printable(encoding_)));
@@ -88,7 +88,7 @@ void CsvParser::Feed(std::string_view text) {
     record_bytes_ += piece.size();
     if (record_bytes_ > kMostRecordBytes) {
       if (line_ > record_.line) FailAtQuote();
-      throw BadInput(fmt::format("line {}: a row may have at most 1 MiB", line_));
+      throw BadInput(std::format("line {}: a row may have at most 1 MiB", line_));
     }
     csv_set_opts(parser_.get(), CSV_REPALL_NL | (line_ > record_.line ? CSV_STRICT : 0));
     if (csv_parse(parser_.get(), piece.data(), piece.size(), OnCell, OnRecordEnd, this) !=
@@ -117,7 +117,7 @@ void CsvParser::Deliver() {
 }
 
 void CsvParser::FailAtQuote() const {
-  throw BadInput(fmt::format(
+  throw BadInput(std::format(
       "line {}: a cell opens with a quote that is not closed. Close it, and write a quote within "
       "a quoted cell twice",
       record_.line));

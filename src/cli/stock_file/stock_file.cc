@@ -1,8 +1,7 @@
 #include "cli/stock_file/stock_file.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <format>
 
 #include "cli/failure.h"
 #include "cli/output/text.h"
@@ -27,7 +26,7 @@ class RowReader {
 
   void Add(const Record& record) {
     if (record.line > kMostFileLines) {
-      throw BadInput(fmt::format("a file may have at most {} lines", Grouped(kMostFileLines)));
+      throw BadInput(std::format("a file may have at most {} lines", Grouped(kMostFileLines)));
     }
     if (record.line <= layout_.header_line || !HasText(record, 0)) return;
     if (IsHeaderAgain(record)) return;
@@ -35,7 +34,7 @@ class RowReader {
     if (HasSpilled(record)) {
       return file_.problems.Add(
           record.line,
-          fmt::format("{} cells, where the table has {} columns; put quotes round a cell with {} "
+          std::format("{} cells, where the table has {} columns; put quotes round a cell with {} "
                       "in it",
                       record.cells.size(), layout_.titles.size(), Quoted({&layout_.separator, 1})));
     }
@@ -43,7 +42,7 @@ class RowReader {
     try {
       ReadRow(record);
     } catch (const BadCell& bad) {
-      file_.problems.Add(record.line, fmt::format("{} {} {}", kFieldNames[reading_],
+      file_.problems.Add(record.line, std::format("{} {} {}", kFieldNames[reading_],
                                                   Quoted(Cell(record, reading_)), bad.what()));
     }
     if (file_.rows.size() == rows_before) LearnDateOrder(record);
@@ -113,7 +112,7 @@ class RowReader {
       const std::string_view cell = Trim(Cell(record, kQuantity));
       const std::string_view sku = Trim(Cell(record, kSku));
       return file_.skipped.Add(
-          record.line, fmt::format("the quantity{} is {}", sku.empty() ? "" : " of " + Quoted(sku),
+          record.line, std::format("the quantity{} is {}", sku.empty() ? "" : " of " + Quoted(sku),
                                    cell.empty() ? "blank" : Quoted(cell)));
     }
     const std::string sku = ReadSku(record);
@@ -158,20 +157,20 @@ void CheckSku(StockFile& file, size_t begin, size_t end) {
     const StockRow& row = file.rows[i];
     const bool new_level = i == begin || row.level.text() != file.rows[i - 1].level.text();
     if (new_level && ++levels == kMostLevelsOfSku + 1) {
-      file.problems.Add(row.line, fmt::format("SKU {} has more than {} levels",
+      file.problems.Add(row.line, std::format("SKU {} has more than {} levels",
                                               Quoted(row.level.sku()), Grouped(kMostLevelsOfSku)));
     }
     if (i > begin && !SameSkuAndWarehouse(row.level, file.rows[i - 1].level)) on_shelf = 0;
     if (new_level && ++on_shelf == kMostLevelsOfShelf + 1) {
       file.problems.Add(row.line,
-                        fmt::format("SKU {} has more than {} levels in one warehouse",
+                        std::format("SKU {} has more than {} levels in one warehouse",
                                     Quoted(row.level.sku()), Grouped(kMostLevelsOfShelf)));
     }
     if (!row.expiry) continue;
     const StockRow& first = *dated_lots.try_emplace(row.level.lot(), &row).first->second;
     if (first.expiry && first.expiry != row.expiry) {
       file.problems.Add(
-          row.line, fmt::format("conflicts with line {}, where lot {} expires on {}", first.line,
+          row.line, std::format("conflicts with line {}, where lot {} expires on {}", first.line,
                                 Quoted(row.level.lot()), IsoDate(*first.expiry)));
     }
   }
@@ -188,9 +187,9 @@ void DropRepeatedLevels(StockFile& file) {
     if (!first.expiry) first.expiry = row.expiry;
     if (first.quantity == row.quantity) {
       file.skipped.Add(row.line,
-                       fmt::format("repeats line {}, and is not added to it", first.line));
+                       std::format("repeats line {}, and is not added to it", first.line));
     } else {
-      file.problems.Add(row.line, fmt::format("conflicts with line {}, which gives {} for {} in "
+      file.problems.Add(row.line, std::format("conflicts with line {}, which gives {} for {} in "
                                               "the same place; keep one row for each level",
                                               first.line, first.quantity, Quoted(row.level.sku())));
     }

@@ -134,7 +134,7 @@ Outcome UpdateKit(Tx& tx, const v1::UpdateKitRequest& request) {
     *component.mutable_sku() = part.sku;
     component.set_quantity(part.quantity);
     const std::string more =
-        fmt::format("{}{}={}", note.empty() ? "" : " ", part.sku, part.quantity);
+        std::format("{}{}={}", note.empty() ? "" : " ", part.sku, part.quantity);
     if (std::ssize(note) + std::ssize(more) <= kMaxNoteBytes) note += more;
   }
   auto& kit = tx.Edit<stored::Sku>(SkuKey(id));

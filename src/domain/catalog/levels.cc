@@ -66,7 +66,7 @@ std::string DescribeStock(Tx& tx, std::string_view sku) {
   for (const Quantity& it : kQuantities) {
     if (it.slot == kSold) continue;
     if (const int64_t has = tx.Exact(TotalsKey(sku), it.slot_in_totals()); has != 0)
-      return fmt::format("{} {}", has, it.name);
+      return std::format("{} {}", has, it.name);
   }
   return {};
 }

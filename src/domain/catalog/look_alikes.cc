@@ -23,7 +23,7 @@ std::string LikenessOf(std::string_view id) {
   std::string likeness = Fold(id);
   absl::AsciiStrToUpper(&likeness);
   // Folding can make a name too long, or leave nothing of it.
-  return IdFault(likeness) == nullptr ? likeness : fmt::format("~{:X}", StableHash(likeness));
+  return IdFault(likeness) == nullptr ? likeness : std::format("~{:X}", StableHash(likeness));
 }
 
 v1::Refusal* RefuseSimilarWarehouse(Tx& tx, std::string_view id) {

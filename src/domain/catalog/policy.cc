@@ -1,7 +1,7 @@
 // Settings: warehouses, SKU policies and lots.
-#include <fmt/ranges.h>
 #include <google/protobuf/util/field_mask_util.h>
 
+#include <ranges>
 #include <set>
 
 #include "domain/catalog/kits.h"
@@ -27,7 +27,7 @@ std::string ApplyMask(const Message& from, FieldMask mask, Message& to) {
   options.set_replace_message_fields(true);
   FieldMaskUtil::MergeMessageTo(from, mask, options, &to);
   const std::set<std::string> sorted(mask.paths().begin(), mask.paths().end());
-  return fmt::format("{}", fmt::join(sorted, ","));
+  return std::ranges::to<std::string>(sorted | std::views::join_with(','));
 }
 
 Fingerprint& AddSettings(Fingerprint& content, const v1::Warehouse& it) {
@@ -102,7 +102,7 @@ Outcome UpdateWarehouse(Tx& tx, const v1::UpdateWarehouseRequest& request) {
     return Refuse(tx, v1::REASON_INVALID_REQUEST, "only a supplier or a store may have a buffer");
   SetWarehouse(tx, warehouse);
   tx.Refer(request.request_id(),
-           fmt::format("kind={} priority={} buffer={} max_feed_age={}s{}{}{}{}",
+           std::format("kind={} priority={} buffer={} max_feed_age={}s{}{}{}{}",
                        v1::Warehouse::Kind_Name(warehouse.kind()), warehouse.priority(),
                        warehouse.buffer(), warehouse.max_feed_age().seconds(),
                        warehouse.closed() ? " closed" : "",
@@ -137,11 +137,11 @@ Outcome UpdateSkuPolicy(Tx& tx, const v1::UpdateSkuPolicyRequest& request) {
   if (policy.min_shelf_days() != shelf_days) Unsettle(tx, id, sku.lotted());
   sku.set_highest_buyer_limit(std::max(sku.highest_buyer_limit(), policy.buyer_limit()));
   tx.Refer(request.request_id(),
-           fmt::format("safety_stock={} low_stock_threshold={} buyer_limit={} campaign={}{}",
+           std::format("safety_stock={} low_stock_threshold={} buyer_limit={} campaign={}{}",
                        policy.safety_stock(), policy.low_stock_threshold(), policy.buyer_limit(),
                        policy.campaign(),
                        policy.min_shelf_days() > 0
-                           ? fmt::format(" min_shelf_days={}", policy.min_shelf_days())
+                           ? std::format(" min_shelf_days={}", policy.min_shelf_days())
                            : ""));
   tx.Mark(stored::FLOW_KIND_POLICY, LevelKey(id, "", ""));
   return {PolicyOf(tx, id, sku), false};
@@ -171,7 +171,7 @@ Outcome UpdateLot(Tx& tx, const v1::UpdateLotRequest& request) {
   content.Add(request.sku()).Add(request.lot()).Add(request.lot_expiry());
   const Key receipt = ReceiptKey("UpdateLot", "", request.request_id());
   if (auto repeat = AnswerRepeat(tx, receipt, content, nullptr)) return *repeat;
-  tx.Refer(request.request_id(), fmt::format("lot_expiry={} was={}", request.lot_expiry(),
+  tx.Refer(request.request_id(), std::format("lot_expiry={} was={}", request.lot_expiry(),
                                              GetLot(tx, request.sku(), request.lot()).expiry()));
   const auto date = [&](stored::Lot& lot) { lot.set_expiry(request.lot_expiry()); };
   if (v1::Refusal* refusal = ChangeLot(tx, request.sku(), request.lot(), date)) return refusal;

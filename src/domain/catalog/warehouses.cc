@@ -142,7 +142,7 @@ void SetWarehouse(Tx& tx, const v1::Warehouse& settings) {
 void RemoveWarehouse(Tx& tx, std::string_view id) { SetDeleted(tx, id, true); }
 
 void IndexWarehouses(stored::Warehouses& warehouses) {
-  for (uint32_t number = 0; stored::Site & site : *warehouses.mutable_sites()) {
+  for (uint32_t number = 0; stored::Site& site : *warehouses.mutable_sites()) {
     site.set_likeness(StableHash(LikenessOf(site.settings().warehouse())));
     warehouses.set_terms_version(std::max(warehouses.terms_version(), site.terms_version()));
     warehouses.add_by_id(number);

@@ -108,9 +108,8 @@ v1::Refusal* Filling::AddWarehouses() {
     if (listed_ranks_.try_emplace(warehouse).second) listed_.push_back(warehouse);
   }
   if (listed_.size() > 1) {
-    std::stable_partition(listed_.begin(), listed_.end(), [&](int it) {
-      return !SiteAt(warehouses_, it).settings().last_resort();
-    });
+    std::ranges::stable_partition(
+        listed_, [&](int it) { return !SiteAt(warehouses_, it).settings().last_resort(); });
     for (size_t rank = 0; const int warehouse : listed_) listed_ranks_[warehouse] = rank++;
   }
   for (const Need& need : lines_) {

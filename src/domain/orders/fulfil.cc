@@ -62,7 +62,7 @@ Shares ShareToShip(ReservationEdit& edit, const Needs& needs) {
 
 v1::Refusal* RefuseToShipWaiting(Tx& tx, const v1::Allocation& waiting, int64_t quantity) {
   v1::Refusal* refusal = AddShortage(tx, nullptr, waiting.sku(), waiting.warehouse(), quantity, 0);
-  refusal->set_message(fmt::format("{} of {} have not arrived in {} yet", quantity, waiting.sku(),
+  refusal->set_message(std::format("{} of {} have not arrived in {} yet", quantity, waiting.sku(),
                                    waiting.warehouse()));
   return refusal;
 }
@@ -77,7 +77,7 @@ v1::Refusal* RefuseUnshippable(ReservationEdit& edit, const Shares& shares) {
         shares.unmet->Accepts(it.warehouse(), it.lot())) {
       continue;
     }
-    message += fmt::format("{} {} in {}{}{}", places == 0 ? "; it has" : ",", it.unshipped(),
+    message += std::format("{} {} in {}{}{}", places == 0 ? "; it has" : ",", it.unshipped(),
                            it.warehouse(), it.lot().empty() ? "" : " of lot ", it.lot());
     if (++places == kMostPlacesNamed) break;
   }
@@ -88,7 +88,7 @@ v1::Refusal* RefuseUnshippable(ReservationEdit& edit, const Shares& shares) {
 v1::Refusal* RefuseUnreturnable(ReservationEdit& edit, const Shares& shares) {
   v1::Refusal* refusal = edit.RefuseExcess(shares, "that can come back");
   const auto& allocations = edit.reservation().allocations();
-  const bool part_shipped = std::any_of(allocations.begin(), allocations.end(), [&](auto& it) {
+  const bool part_shipped = std::ranges::any_of(allocations, [&](auto& it) {
     return it.sku() == shares.unmet->sku && it.shipped() > 0 && it.unshipped() > 0;
   });
   if (part_shipped) refusal->mutable_message()->append("; use Cancel for goods that never left");

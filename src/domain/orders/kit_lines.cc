@@ -105,7 +105,7 @@ Needs AsOrdered(const v1::Reservation& reservation, const Shares& shares) {
 Shares ShareOutKits(Tx& tx, const v1::Reservation& reservation, const Needs& needs, Needs parts,
                     std::span<int> ranks, bool allows_parts) {
   std::vector<KitShelves> shelves(reservation.kits_size());
-  for (int index = 0; Need & part : parts) {
+  for (int index = 0; Need& part : parts) {
     int& rank = ranks[index];
     part.kit = FindKit(reservation, reservation.allocations(index++).kit()) + 1;
     if (part.kit == 0 || part.quantity == 0) continue;
@@ -132,7 +132,7 @@ Shares ShareOutKits(Tx& tx, const v1::Reservation& reservation, const Needs& nee
       return WholeKitsIn(it.second.all, reservation.kits(kit)) > it.second.taken;
     };
     if (line.warehouse.empty() && shelves[kit].size() > 1 &&
-        std::any_of(shelves[kit].begin(), shelves[kit].end(), has_more))
+        std::ranges::any_of(shelves[kit], has_more))
       unclear = &line;
   }
   Merge(expanded);

@@ -35,7 +35,7 @@ int64_t KitPlacement::Room(size_t kit, const Choice& choice) const {
 }
 
 void KitPlacement::SetCount(size_t kit, Choice& choice, int64_t count) {
-  for (size_t part = 0; Pile * pile : choice.site->piles)
+  for (size_t part = 0; Pile* pile : choice.site->piles)
     pile->used += (count - choice.count) * kits_[kit].each[part++];
   choice.count = count;
 }

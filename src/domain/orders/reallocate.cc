@@ -75,7 +75,7 @@ class Reallocation {
   }
 
   Amounts SoldOf(Amounts taken) {
-    for (int index = 0; int64_t & it : taken)
+    for (int index = 0; int64_t& it : taken)
       it = std::min(it, edit_.reservation().allocations(index++).unshipped());
     return taken;
   }
@@ -157,8 +157,8 @@ class Reallocation {
 
   static bool IsWhole(const v1::Kit& kit, Parts parts) {
     const int64_t count = KitsOf(kit, parts);
-    return std::all_of(kit.components().begin(), kit.components().end(),
-                       [&](auto& it) { return parts[it.sku()] == Times(count, it.quantity()); });
+    return std::ranges::all_of(
+        kit.components(), [&](auto& it) { return parts[it.sku()] == Times(count, it.quantity()); });
   }
 
   // As so many kits if they are whole, and otherwise as one lot of parts that stay together.
@@ -271,8 +271,7 @@ class Reallocation {
     const auto is_elsewhere = [&](const v1::Allocation& it) {
       return it.warehouse() != picks.front().warehouse && it.frozen() + it.sold() > it.cancelled();
     };
-    if (std::any_of(allocations.begin(), allocations.end(), is_elsewhere))
-      edit_.record().clear_no_split();
+    if (std::ranges::any_of(allocations, is_elsewhere)) edit_.record().clear_no_split();
   }
 
   Tx& tx_;

@@ -82,8 +82,8 @@ ReservationEdit::ReservationEdit(Tx& tx, std::string_view reservation_id, std::s
 
 bool ReservationEdit::Any(Quantity quantity) const {
   const auto& allocations = record_->reservation().allocations();
-  return std::any_of(allocations.begin(), allocations.end(),
-                     [&](const v1::Allocation& allocation) { return quantity(allocation) > 0; });
+  return std::ranges::any_of(
+      allocations, [&](const v1::Allocation& allocation) { return quantity(allocation) > 0; });
 }
 
 Shares ReservationEdit::Spread(const Needs& needs, Quantity quantity, Rank rank,
@@ -340,7 +340,7 @@ v1::Refusal* ReservationEdit::Charge(std::string_view sku, int64_t quantity) {
   }
   tx_.AddToAllowance(AllowanceKey(sku, policy.campaign()), -quantity);
   auto& charges = *record_->mutable_charges();
-  const auto same = std::find_if(charges.begin(), charges.end(), [&](const stored::Charge& it) {
+  const auto same = std::ranges::find_if(charges, [&](const stored::Charge& it) {
     return it.sku() == sku && it.campaign() == policy.campaign();
   });
   stored::Charge& charge = same != charges.end() ? *same : *charges.Add();

@@ -125,7 +125,7 @@ class Serving {
   }
   bool WaitsHere(const v1::Reservation& reservation) const {
     const auto& all = reservation.allocations();
-    return std::any_of(all.begin(), all.end(), [&](auto& it) { return WaitsHere(it); });
+    return std::ranges::any_of(all, [&](auto& it) { return WaitsHere(it); });
   }
 
   // Returns whether it now waits here no longer.
@@ -156,7 +156,7 @@ class Serving {
     const int64_t sold = std::min(quantity, from.unshipped());
     const std::string_view lot = LotAt(place);
     auto& all = *order.mutable_allocations();
-    const auto same = std::find_if(all.begin(), all.end(), [&](const v1::Allocation& it) {
+    const auto same = std::ranges::find_if(all, [&](const v1::Allocation& it) {
       return it.sku() == from.sku() && it.warehouse() == from.warehouse() && it.lot() == lot &&
              it.kit() == from.kit() && it.waiting() == 0;
     });

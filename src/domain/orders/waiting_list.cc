@@ -43,7 +43,7 @@ void JoinWaitingList(const Shelf& shelf, stored::Reservation& order) {
   if (order.reservation().version() == 0) return;
 
   auto& places = *order.mutable_later_places();
-  const auto known = std::find_if(places.begin(), places.end(), [&](const auto& it) {
+  const auto known = std::ranges::find_if(places, [&](const auto& it) {
     return it.sku() == shelf.sku() && it.warehouse() == shelf.settings().warehouse();
   });
   stored::WaitingPlace& own = known != places.end() ? *known : *places.Add();
@@ -55,7 +55,7 @@ void JoinWaitingList(const Shelf& shelf, stored::Reservation& order) {
 bool HasLeftPlace(const stored::Reservation& order, std::string_view sku,
                   std::string_view warehouse, int64_t place) {
   const auto& places = order.later_places();
-  return std::any_of(places.begin(), places.end(), [&](const stored::WaitingPlace& it) {
+  return std::ranges::any_of(places, [&](const stored::WaitingPlace& it) {
     return it.sku() == sku && it.warehouse() == warehouse && it.place() != place;
   });
 }

@@ -46,7 +46,7 @@ v1::Refusal* TransferEdit::ReceivePurchase(const Needs& needs, bool allow_excess
       }
     }
   }
-  for (size_t index = 0; Need & need : rest) {
+  for (size_t index = 0; Need& need : rest) {
     const Need& named = needs[index++];
     if (need.quantity == 0) continue;
     if (!allow_excess)

@@ -209,8 +209,7 @@ void TransferEdit::LandLine(TransferStep::Step step, v1::TransferLine& line, int
 
 void TransferEdit::EndIfAllLanded() {
   const auto& lines = transfer_.lines();
-  if (transfer_.state() == v1::Transfer::STATE_IN_TRANSIT &&
-      std::none_of(lines.begin(), lines.end(), InTransit))
+  if (transfer_.state() == v1::Transfer::STATE_IN_TRANSIT && std::ranges::none_of(lines, InTransit))
     transfer_.set_state(v1::Transfer::STATE_RECEIVED);
 }
 

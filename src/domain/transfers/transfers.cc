@@ -56,7 +56,7 @@ bool HasShipped(const v1::Transfer& transfer) {
   if (transfer.state() != v1::Transfer::STATE_FAILED || transfer.from_warehouse().empty())
     return transfer.state() >= v1::Transfer::STATE_IN_TRANSIT;
   const auto came_back = [](const v1::TransferLine& it) { return it.returned() > 0; };
-  return std::any_of(transfer.lines().begin(), transfer.lines().end(), came_back);
+  return std::ranges::any_of(transfer.lines(), came_back);
 }
 
 v1::Refusal* TakeStep(Tx& tx, stored::Transfer& record, const TransferStep& request,

@@ -1,8 +1,8 @@
 #include "domain/tx/keys.h"
 
-#include <fmt/format.h>
 #include <xxhash.h>
 
+#include <format>
 #include <span>
 
 namespace inventoryd {
@@ -38,8 +38,8 @@ uint64_t StableHash(std::string_view bytes) { return XXH3_64bits(bytes.data(), b
 
 std::string Describe(std::string_view key) {
   const KeyParts parts = PartsOf(key);
-  return fmt::format(fmt::runtime(TraitsOf(KindOf(key))->description), parts[0], parts[1],
-                     parts[2]);
+  return std::vformat(TraitsOf(KindOf(key))->description,
+                      std::make_format_args(parts[0], parts[1], parts[2]));
 }
 
 }  // namespace inventoryd

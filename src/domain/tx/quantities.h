@@ -68,7 +68,7 @@ struct Quantity {
 // Flows store their amounts in this order, so new rows go at the end.
 #define INVENTORYD_QUANTITY(name, slot, part, owned)                                       \
   Quantity {                                                                               \
-#name, slot, Quantity::part, owned, &v1::Quantities::name, &v1::Quantities::set_##name \
+    #name, slot, Quantity::part, owned, &v1::Quantities::name, &v1::Quantities::set_##name \
   }
 inline constexpr std::array kQuantities{
     INVENTORYD_QUANTITY(available, kFree, kAboveZero, 1),

@@ -346,8 +346,7 @@ stored::EntryFlow& Tx::CommitFlow(StagedFlow& staged, bool first) {
 
 void Tx::CommitFlows() {
   if (std::exchange(has_flows_ahead_, false))
-    std::stable_partition(staged_flows_.begin(), staged_flows_.end(),
-                          std::mem_fn(&StagedFlow::is_ahead));
+    std::ranges::stable_partition(staged_flows_, std::mem_fn(&StagedFlow::is_ahead));
   auto later = later_references_.begin();
   for (size_t index = 0; index < staged_flows_.size(); ++index) {
     stored::EntryFlow& flow = CommitFlow(staged_flows_[index], index == 0);

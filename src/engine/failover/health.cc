@@ -1,7 +1,8 @@
 #include "engine/failover/health.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <absl/strings/str_join.h>
+
+#include <format>
 
 namespace inventoryd {
 namespace {
@@ -32,8 +33,9 @@ std::string Health::JudgeUnit(Unit& unit, const Head& head, bool backlog_full,
   if (std::exchange(unit.checkpoint, head.checkpoint) != head.checkpoint || head.unflushed == 0) {
     unit.flushed = now;
   }
-  if (unit.failing && now - unit.failing->last > kFailureMemory) unit.failing.reset();
-  if (unit.failing && unit.failing->last - unit.failing->since >= kFailingAfter) {
+  if (unit.failing && now - unit.failing->last > kFailureMemory) {
+    unit.failing.reset();
+  } else if (unit.failing && unit.failing->last - unit.failing->since >= kFailingAfter) {
     return "writes fail: " + unit.failing->why;
   }
   if (!IsStuck(unit.flushed, now)) return "";
@@ -58,7 +60,7 @@ void Health::Judge(const StoreState& state, bool backlog_full, Steady::time_poin
   SetAlert(
       "flush stuck", flush_fault_,
       stuck ? "the flush is stuck: look in MySQL for locks on our tables, or a full disk" : "");
-  SetAlert("failover", hazards_, fmt::format("{}", fmt::join(state.hazards, "; ")));
+  SetAlert("failover", hazards_, absl::StrJoin(state.hazards, "; "));
 }
 
 void Health::NoteOutage(const std::string& why) {

@@ -196,7 +196,7 @@ void Coordinator::Borrow(Round& round, const Survey& survey, std::span<const Key
 // Only what a committed lend took is credited, so stock is never in two buckets.
 void Coordinator::Move(const MovePlan& plan, const Survey& survey, std::vector<Round> ready) {
   const int units = survey.units();
-  const auto amount_of = [](MoveRequest & request, const Key& key, int64_t supply) -> auto& {
+  const auto amount_of = [](MoveRequest& request, const Key& key, int64_t supply) -> auto& {
     if (request.amounts.empty() || request.amounts.back().key != key) {
       request.amounts.push_back({.key = key, .supply = supply});
     }

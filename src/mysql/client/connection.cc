@@ -4,7 +4,6 @@
 #include <absl/strings/str_cat.h>
 #include <errmsg.h>
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <mysql.h>
 
 #include <algorithm>
@@ -141,7 +140,7 @@ void MysqlConnection::Fail() {
 
 void MysqlConnection::Fail(unsigned number, const char* text) {
   Cut();  // So that the server frees the locks now.
-  throw MysqlFailure(number, fmt::format("MySQL at {}: {} ({})", where_, text, number));
+  throw MysqlFailure(number, std::format("MySQL at {}: {} ({})", where_, text, number));
 }
 
 // It counts as broken until the use has ended well.
@@ -246,7 +245,7 @@ Sql& Sql::operator<<(Blob blob) {
 Sql& Sql::operator<<(Time time) {
   if (std::exchange(last_time_, time) != time) {
     const MYSQL_TIME it = CivilTime(time);
-    last_time_text_ = fmt::format("'{:04}-{:02}-{:02} {:02}:{:02}:{:02}.{:06}'", it.year, it.month,
+    last_time_text_ = std::format("'{:04}-{:02}-{:02} {:02}:{:02}:{:02}.{:06}'", it.year, it.month,
                                   it.day, it.hour, it.minute, it.second, it.second_part);
   }
   text_ += last_time_text_;
@@ -263,7 +262,7 @@ Sql& Sql::operator<<(RowHandler handler) {
 }
 
 Sql& Sql::Number(int64_t number) {
-  const fmt::format_int digits(number);
+  const absl::AlphaNum digits(number);
   text_.append(digits.data(), digits.size());
   return *this;
 }

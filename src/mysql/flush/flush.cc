@@ -1,6 +1,6 @@
 #include "mysql/flush/flush.h"
 
-#include <fmt/format.h>
+#include <format>
 
 namespace inventoryd {
 namespace {
@@ -87,7 +87,7 @@ FlushedStep FlushStep(FlushLock& lock) {
   const auto stop = [&](int unit, int64_t ahead) {
     flushed.stuck.set(unit);
     flushed.faults.push_back(
-        fmt::format("journal entry {} of unit {} is damaged, missing or of a later release, so "
+        std::format("journal entry {} of unit {} is damaged, missing or of a later release, so "
                     "that unit cannot flush",
                     lock.heads()[unit].checkpoint + ahead + 1, unit));
   };

@@ -1,8 +1,9 @@
 #include "mysql/primary/follower.h"
 
 #include <absl/cleanup/cleanup.h>
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <absl/strings/str_join.h>
+
+#include <format>
 
 #include "mysql/primary/server_checks.h"
 #include "mysql/primary/terms.h"
@@ -166,7 +167,7 @@ StoreState Follower::Poll(absl::FunctionRef<StoreState(MysqlConnection&)> read) 
     AddHazards(state);
     if (!pulse.fault.empty()) {
       state.hazards.insert(state.hazards.begin(), pulse.fault);
-      throw MysqlError(fmt::format("{}", fmt::join(state.hazards, "; ")));
+      throw MysqlError(absl::StrJoin(state.hazards, "; "));
     }
     return state;
   }
@@ -195,14 +196,14 @@ StoreState Follower::Examine(absl::FunctionRef<StoreState(MysqlConnection&)> rea
 void Follower::AddHazards(StoreState& state) const {
   if (replication_ == v1::REPLICATION_SEMI_SYNC_LAPSED) {
     state.hazards.push_back(
-        fmt::format("MySQL at {} has stopped waiting for its replicas, so a failover now would "
+        std::format("MySQL at {} has stopped waiting for its replicas, so a failover now would "
                     "lose acknowledged writes",
                     state.primary));
   }
   const std::lock_guard lock(mutex_);
   for (const Endpoint& rival : members_.Rivals()) {
     state.hazards.push_back(
-        fmt::format("MySQL at {} takes writes beside the primary: set read_only on one of them",
+        std::format("MySQL at {} takes writes beside the primary: set read_only on one of them",
                     rival.ToString()));
   }
 }

@@ -1,9 +1,9 @@
 #include "mysql/primary/members.h"
 
 #include <absl/strings/str_join.h>
-#include <fmt/format.h>
 
 #include <algorithm>
+#include <format>
 
 namespace inventoryd {
 
@@ -51,7 +51,7 @@ std::vector<const Members::Member*> Members::Ranked() const {
 std::vector<Endpoint> Members::Candidates() const {
   const std::vector<const Member*> ranked = Ranked();
   if (ranked.size() > 1 && ranked[0]->rank() == ranked[1]->rank()) {
-    throw MysqlError(fmt::format("MySQL at {} and at {} both take writes: set read_only on one",
+    throw MysqlError(std::format("MySQL at {} and at {} both take writes: set read_only on one",
                                  ranked[0]->seen->endpoint.ToString(),
                                  ranked[1]->seen->endpoint.ToString()));
   }
@@ -69,7 +69,7 @@ std::vector<Endpoint> Members::Candidates() const {
                                         "to promote it, turn read_only on for a second"
                                       : "is read-only";
     reasons.push_back(seen.fault.empty()
-                          ? fmt::format("MySQL at {} {}", seen.endpoint.ToString(), state)
+                          ? std::format("MySQL at {} {}", seen.endpoint.ToString(), state)
                           : seen.fault);
   }
   if (needs_setup) throw SetupError(absl::StrJoin(reasons, "; "));

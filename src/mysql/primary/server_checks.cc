@@ -1,7 +1,8 @@
 #include "mysql/primary/server_checks.h"
 
 #include <absl/strings/ascii.h>
-#include <fmt/format.h>
+
+#include <format>
 
 #include "mysql/client/phrases.h"
 
@@ -46,10 +47,10 @@ bool IsInGroup(Variables& has) { return !has["group_replication_group_name"].emp
 std::string WhyUnusable(Variables& has) {
   const std::string version = has["version"];
   if (VersionIn(version) < (version.find("MariaDB") != version.npos ? kMinMariadb : kMinMysql)) {
-    return fmt::format("version is {}: it must be MariaDB 10.6, MySQL 8.0.14 or later", version);
+    return std::format("version is {}: it must be MariaDB 10.6, MySQL 8.0.14 or later", version);
   }
   if (const int64_t packet = NumberIn(has["max_allowed_packet"]); packet < kMinPacketBytes) {
-    return fmt::format("max_allowed_packet is {}: set it to 16M or more", packet);
+    return std::format("max_allowed_packet is {}: set it to 16M or more", packet);
   }
   if (has["log_bin"] == "ON" && has["binlog_format"] == "STATEMENT") {
     return "binlog_format is STATEMENT, which cannot log our transactions: set it to ROW";
@@ -61,10 +62,10 @@ std::string WhyLossy(Variables& has) {
   constexpr const char* kCrash = "{} is {}, so a crash can lose acknowledged writes: set it to 1";
   if (const std::string flush = has["innodb_flush_log_at_trx_commit"];
       flush != "1" && flush != "3") {
-    return fmt::format(kCrash, "innodb_flush_log_at_trx_commit", flush);
+    return std::format(kCrash, "innodb_flush_log_at_trx_commit", flush);
   }
   if (has["log_bin"] == "ON" && has["sync_binlog"] != "1") {
-    return fmt::format(kCrash, "sync_binlog", has["sync_binlog"]);
+    return std::format(kCrash, "sync_binlog", has["sync_binlog"]);
   }
   if (has["wsrep_on"] == "ON") {
     return "wsrep_on is ON, and Galera can lose commits and give stale reads: use semi-synchronous "

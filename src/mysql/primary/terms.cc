@@ -2,8 +2,8 @@
 
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
-#include <fmt/format.h>
 
+#include <format>
 #include <thread>
 
 #include "mysql/client/phrases.h"
@@ -78,7 +78,7 @@ void BeginTerm(Sql& sql, const std::string& server, int64_t followed) {
         << ",last_serial FROM flush_state;UPDATE journal_head SET term=" << number << ";";
     if (!latest.is_running || latest.term.number != followed) {
       sql << "UPDATE journal_head SET sealed=1;UPDATE service_state SET store_id="
-          << fmt::format("{:016x}", NewId()) << ";";
+          << std::format("{:016x}", NewId()) << ";";
     }
   }
   (sql << "COMMIT;" << kPatient).Run();
@@ -100,7 +100,7 @@ std::string DescribeLoss(Sql& sql, const Owed& owed) {
   for (size_t index = 0; index < kept.size(); ++index) {
     missing += std::max<int64_t>(owed.marks[index] - kept[index], 0);
   }
-  return missing == 0 ? "" : fmt::format("at least {} of the last commits are missing", missing);
+  return missing == 0 ? "" : std::format("at least {} of the last commits are missing", missing);
 }
 
 }  // namespace
@@ -152,7 +152,7 @@ bool CheckForLoss(MysqlConnection& connection, int64_t daemon, const Owed& owed)
   sql.Run();
   if (!lacking && open.empty()) return !loss.empty();
   throw LossError(
-      fmt::format("MySQL's primary lacks writes that were acknowledged ({}). Bring back "
+      std::format("MySQL's primary lacks writes that were acknowledged ({}). Bring back "
                   "a server that has them, or run `inventoryctl accept-loss`",
                   lacking ? loss : open));
 }

@@ -1,5 +1,5 @@
 // The flow log as a list and as a feed.
-#include <fmt/format.h>
+#include <format>
 
 #include "domain/stock/flows.h"
 #include "mysql/query/flow_search.h"
@@ -23,7 +23,7 @@ std::string FillPage(FlowLog& log, const v1::ListFlowsRequest& filter, FlowRange
 
 // Cursors hold these, so they must stay the same from one release to the next.
 uint64_t CheckOf(const v1::Flow& flow) {
-  return StableHash(fmt::format("{}\n{}\n{}\n{}\n{}\n{}", Micros(ToTime(flow.time())), flow.kind(),
+  return StableHash(std::format("{}\n{}\n{}\n{}\n{}\n{}", Micros(ToTime(flow.time())), flow.kind(),
                                 flow.reference(), flow.sku(), flow.warehouse(), flow.lot()));
 }
 uint64_t CheckAmongSums(const FlowLog& log) { return static_cast<uint64_t>(log.archived_flow()); }

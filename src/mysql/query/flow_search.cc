@@ -173,9 +173,8 @@ class FlowSearch {
     const int64_t last = complete ? 0 : starts[kRunsAtOnce - 1];
     sql_ << "SELECT first_flow, second_flow FROM reservation FORCE INDEX (by_id) WHERE "
             "reservation_id="
-         << filter_.reference() << [&](Row& row) {
-              starts.insert(starts.end(), {row.Int(), row.Int()});
-            };
+         << filter_.reference()
+         << [&](Row& row) { starts.insert(starts.end(), {row.Int(), row.Int()}); };
     sql_.Run();
     in_order();
 

@@ -26,7 +26,7 @@ bool Matches(const v1::ListReservationsRequest& filter, const v1::Reservation& r
   const auto& allocations = reservation.allocations();
   return (filter.order_id().empty() || filter.order_id() == reservation.order_id()) &&
          (filter.state() == 0 || filter.state() == reservation.state()) &&
-         (filter.sku().empty() || std::any_of(allocations.begin(), allocations.end(), has));
+         (filter.sku().empty() || std::ranges::any_of(allocations, has));
 }
 
 template <class Record>
@@ -165,7 +165,7 @@ class ReservationList {
     const int64_t all = filter_.left_short() ? list->left_short() : kMaxTotal;
     int64_t to_list = resumes ? NumberIn(cursor[1]) : all;
     const auto cursor_at = [&](int64_t place) {
-      return fmt::format("{} {} {}", place, to_list, warehouse);
+      return std::format("{} {} {}", place, to_list, warehouse);
     };
 
     EachReservation(WaitingIds(warehouse, first, end), [&](size_t index, const auto& order) {

@@ -1,6 +1,6 @@
 #include "mysql/rows/flow_row.h"
 
-#include <fmt/format.h>
+#include <absl/strings/str_cat.h>
 
 #include <charconv>
 
@@ -22,7 +22,7 @@ constexpr size_t PlaceOfDelta(size_t quantity) {
 
 // Past the last comma it gives the last number, which is 0.
 std::string NumberAt(size_t index) {
-  return fmt::format("CAST(SUBSTRING_INDEX(SUBSTRING_INDEX(f.amounts,',',{}),',',-1) AS SIGNED)",
+  return std::format("CAST(SUBSTRING_INDEX(SUBSTRING_INDEX(f.amounts,',',{}),',',-1) AS SIGNED)",
                      index + 1);
 }
 
@@ -36,7 +36,7 @@ struct LogColumn {
 std::vector<LogColumn> ListLogColumns(int64_t last_old_flow) {
   std::string kind = "ELT(f.kind";
   for (int number = 1; number <= stored::FlowKind_MAX; ++number)
-    kind += fmt::format(",'{}'", FlowKindName(number));
+    kind += std::format(",'{}'", FlowKindName(number));
   std::vector<LogColumn> columns{{"flow_id", "f.flow_id"},
                                  {"time", "f.time"},
                                  {"kind", kind + ") COLLATE utf8mb4_bin"},
@@ -48,7 +48,7 @@ std::vector<LogColumn> ListLogColumns(int64_t last_old_flow) {
     for (const size_t after : {0, 1}) {
       for (size_t index = first; index < end; ++index) {
         columns.push_back(
-            {fmt::format("{}_{}", after == 0 ? "delta" : "after", kQuantities[index].name),
+            {std::format("{}_{}", after == 0 ? "delta" : "after", kQuantities[index].name),
              NumberAt(PlaceOfDelta(index) + after)});
         if (index >= kOldQuantities) columns.back().old_value = "0";
       }
@@ -59,23 +59,23 @@ std::vector<LogColumn> ListLogColumns(int64_t last_old_flow) {
   std::string is_notice = "f.kind IN (0";
   std::string is_old_notice = "kind IN (''";
   for (const stored::FlowKind notice : kNotices) {
-    is_notice += fmt::format(",{}", static_cast<int>(notice));
-    is_old_notice += fmt::format(",'{}'", FlowKindName(notice));
+    is_notice += std::format(",{}", static_cast<int>(notice));
+    is_old_notice += std::format(",'{}'", FlowKindName(notice));
   }
   add_quantities(0, kOldQuantities);
   columns.insert(columns.end(),
-                 {{"after_sellable", fmt::format("IF({}), {}, 0)", is_notice, sellable)},
+                 {{"after_sellable", std::format("IF({}), {}, 0)", is_notice, sellable)},
                   {"note", "f.note"},
                   {"actor", "f.actor"},
                   {"sku_sellable",
-                   fmt::format("IF({}) OR (f.flow_id>{} AND l.sku<>''), {}, NULL)", is_notice,
+                   std::format("IF({}) OR (f.flow_id>{} AND l.sku<>''), {}, NULL)", is_notice,
                                last_old_flow, sellable),
-                   fmt::format("IF({}), after_sellable, NULL)", is_old_notice)}});
+                   std::format("IF({}), after_sellable, NULL)", is_old_notice)}});
   add_quantities(kOldQuantities, kQuantities.size());
   return columns;
 }
 
-std::string JoinLogColumns(std::string LogColumn::*part, int64_t last_old_flow = 0) {
+std::string JoinLogColumns(std::string LogColumn::* part, int64_t last_old_flow = 0) {
   std::string text;
   for (const LogColumn& column : ListLogColumns(last_old_flow))
     text.append(text.empty() ? "" : ",").append(column.*part);
@@ -94,7 +94,7 @@ void PackAmounts(const FlowAmounts& amounts, std::string& text) {
   size_t count = numbers.size();
   while (count > 0 && numbers[count - 1] == 0) --count;
   for (const int64_t number : std::span(numbers).first(count)) {
-    const fmt::format_int digits(number);
+    const absl::AlphaNum digits(number);
     text.append(digits.data(), digits.size()).push_back(',');
   }
   text.push_back('0');
@@ -119,13 +119,13 @@ FlowAmounts UnpackAmounts(std::string_view text) {
 std::string LogColumns() { return JoinLogColumns(&LogColumn::name); }
 
 std::string LogQuery(int64_t last_old_flow) {
-  return fmt::format(
+  return std::format(
       "SELECT {} FROM flow f{} WHERE f.flow_id<=(SELECT last_flow_id FROM flush_state WHERE id=1)",
       JoinLogColumns(&LogColumn::value, last_old_flow), kFlowJoins);
 }
 
 std::string OldLogQuery() {
-  return fmt::format("SELECT {} FROM old_inventory_log", JoinLogColumns(&LogColumn::old_value));
+  return std::format("SELECT {} FROM old_inventory_log", JoinLogColumns(&LogColumn::old_value));
 }
 
 }  // namespace inventoryd

@@ -63,7 +63,7 @@ void KnownRows::Select(Sql& sql, std::span<const Key> keys) {
     unknown[KindOf(key)].emplace_back(key);
   }
   for (const auto& [kind, of_kind] : unknown) {
-    InChunks(of_kind, [&, kind = kind](std::span<const std::string_view> some) {
+    InChunks(of_kind, [&](std::span<const std::string_view> some) {
       const auto where = [&] { WhereKeys(sql, some); };
       if (kind == KeyKind::kWarehouses) {
         SelectWarehouses(sql);
@@ -84,8 +84,7 @@ void KnownRows::SelectSkus(Sql& sql, std::string_view first, std::string_view la
   const auto counters = std::bind_front(&KnownRows::CountersAt, this);
   SelectCounters(sql, KeyKind::kTotals, where, counters);
   // Levels of lots are mostly retired in time, so those are read by their keys.
-  SelectCounters(
-      sql, KeyKind::kLevel, [&] { where(), sql << " AND lot=''"; }, counters);
+  SelectCounters(sql, KeyKind::kLevel, [&] { where(), sql << " AND lot=''"; }, counters);
 }
 
 void KnownRows::Into(const Scope& scope, std::span<const Key> keys, View& view) {

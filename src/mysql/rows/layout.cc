@@ -1,7 +1,8 @@
 #include "mysql/rows/layout.h"
 
-#include <fmt/format.h>
 #include <zlib.h>
+
+#include <format>
 
 #include "mysql/rows/reservation_row.h"
 
@@ -106,7 +107,7 @@ Amounts CounterRows::AddedByView(std::string_view key) const {
 std::string ShelfQuery() {
   std::string text = "SELECT s.sku, s.warehouse";
   for (const Quantity& it : kQuantities)
-    text += fmt::format(", s.{0} + COALESCE(b.{0}, 0) AS {0}", it.name);
+    text += std::format(", s.{0} + COALESCE(b.{0}, 0) AS {0}", it.name);
   return text +
          " FROM shelf s LEFT JOIN inventory_batch b ON b.sku=s.sku AND b.warehouse=s.warehouse AND "
          "b.lot='' AND b.unit=0 AND b.level<>0";

@@ -24,7 +24,7 @@ stored::FlowKind FlowKindNamed(std::string_view name) {
   for (int kind = 1; kind <= stored::FlowKind_MAX; ++kind) {
     if (FlowKindName(kind) == name) return static_cast<stored::FlowKind>(kind);
   }
-  throw MysqlError(fmt::format("old_inventory_log has a flow of the unknown kind '{}'", name));
+  throw MysqlError(std::format("old_inventory_log has a flow of the unknown kind '{}'", name));
 }
 
 }  // namespace
@@ -110,9 +110,7 @@ bool Backfill::Step() {
   RequireFormat(sql_);
   sql_ << "SELECT task, position, goal FROM upgrade_task WHERE task<>'journal' ORDER BY "
           "FIELD(task, 'skus', 'orders', 'flows', 'clean up') LIMIT 1"
-       << [&](Row& row) {
-            task = {std::string(row.Text()), row.Int(), row.Int()};
-          };
+       << [&](Row& row) { task = {std::string(row.Text()), row.Int(), row.Int()}; };
   sql_.Run();
   if (!task) return false;
   if (while_serving_ && Steady::now() - reported_ > kProgressPause) {

@@ -2,7 +2,7 @@
 // changes anything, and every write checks for that.
 #pragma once
 
-#include <fmt/format.h>
+#include <format>
 
 #include "mysql/client/connection.h"
 
@@ -12,7 +12,7 @@ inline constexpr int64_t kFormat = 3;
 inline constexpr const char* kStoredFormat = "(SELECT MAX(version) FROM schema_migration)";
 
 inline std::string DescribeFormat(int64_t stored) {
-  return fmt::format(
+  return std::format(
       "the database has schema version {}, which is {} than this inventoryd's {}: {}", stored,
       stored > kFormat ? "newer" : "older", kFormat,
       stored > kFormat ? "run a later release" : "restart the daemon");

@@ -69,7 +69,7 @@ void CheckRights(MysqlConnection& connection) {
   } catch (const MysqlFailure& failure) {
     if (failure.number != kCommandDenied) throw;
     throw SetupError(
-        fmt::format("the schema needs two more rights: GRANT CREATE VIEW, DROP on the database. {}",
+        std::format("the schema needs two more rights: GRANT CREATE VIEW, DROP on the database. {}",
                     failure.what()));
   }
 }
@@ -104,7 +104,7 @@ void Migrate(const MysqlSettings& settings, const Endpoint& endpoint) {
   sql << "CREATE TABLE IF NOT EXISTS schema_migration (version INT NOT NULL PRIMARY KEY, "
          "time DATETIME(6) NOT NULL) ENGINE = InnoDB";
   for (sql.Run(); version < kFormat; sql.Run()) {
-    say(fmt::format("adding the tables and columns of schema version {}", version + 1));
+    say(std::format("adding the tables and columns of schema version {}", version + 1));
     RunWhileOthersServe(patient, kMigrations[version]);
     sql << "INSERT INTO schema_migration VALUES (" << ++version << ", UTC_TIMESTAMP(6))";
   }
@@ -118,7 +118,7 @@ void Migrate(const MysqlSettings& settings, const Endpoint& endpoint) {
     (sql << "DELETE FROM upgrade_task WHERE task='lock out'").Run();
   }
   if (!HasTask(sql, "journal")) return;
-  say(fmt::format("took over {} unflushed journal entries", TakeOverJournal(patient)));
+  say(std::format("took over {} unflushed journal entries", TakeOverJournal(patient)));
   Backfill backfill(patient, /*while_serving=*/false);
   const Steady::time_point until = Steady::now() + kBackfillBeforeServing;
   while (backfill.Step() && (!upgrades || Steady::now() < until)) {

@@ -98,7 +98,7 @@ void TakeOver(Sql& sql, const BacklogStep& step, int units) {
     auto* entry = New<stored::OldEntry>(&arena);
     if (!UnpackMessage(next.payload, *entry)) {
       throw SetupError(
-          fmt::format("an unflushed journal entry of unit {} is damaged: copy its payload from a "
+          std::format("an unflushed journal entry of unit {} is damaged: copy its payload from a "
                       "replica or the binary log",
                       next.unit));
     }
