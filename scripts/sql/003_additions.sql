@@ -78,6 +78,16 @@ CREATE TABLE IF NOT EXISTS level_count (
   PRIMARY KEY (level, flow_id)
 ) ENGINE = InnoDB;
 
+-- The levels that a large count found right. They get no flow, and their rows do not change.
+CREATE TABLE IF NOT EXISTS count_mark (
+  request_id VARCHAR(128) NOT NULL PRIMARY KEY,
+  time DATETIME(6) NOT NULL,
+  first_sku VARCHAR(128) NOT NULL,
+  last_sku VARCHAR(128) NOT NULL,
+  record MEDIUMBLOB NOT NULL,
+  KEY by_time (time, first_sku, last_sku)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
 -- Each level's flows up to reconcile_state.flow_id, added up.
 CREATE TABLE IF NOT EXISTS level_sum (
   level INT UNSIGNED NOT NULL PRIMARY KEY,
@@ -193,12 +203,13 @@ ALTER TABLE reservation
   ADD first_flow BIGINT NOT NULL DEFAULT 0, -- where the flows of its first two steps begin
   ADD second_flow BIGINT NOT NULL DEFAULT 0;
 
--- The first four are a level's facts: see quantities.h. Only one of its rows has them.
+-- The first five are a level's facts: see quantities.h. Only one of its rows has them.
 ALTER TABLE inventory_batch
   ADD standing BIGINT NOT NULL DEFAULT 0,
   ADD feed_time BIGINT NOT NULL DEFAULT 0,
   ADD count_time BIGINT NOT NULL DEFAULT 0,
   ADD counted BIGINT NOT NULL DEFAULT 0,
+  ADD sales_at_count BIGINT NOT NULL DEFAULT 0,
   ADD level INT UNSIGNED NOT NULL DEFAULT 0, -- 0 until it has a flow in this format
   ADD last_flow BIGINT NOT NULL DEFAULT 0,
   ADD set_aside BIGINT NOT NULL DEFAULT 0,

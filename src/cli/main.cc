@@ -69,7 +69,10 @@ void AddChoice(CLI::App& app, const std::string& name, Target& target,
 
 void AddFigure(CLI::App& app, std::optional<Figure>& target, const std::string& help) {
   AddChoice<Figure>(app, "--figure", target,
-                    {{"unsold", Figure::kUnsold}, {"on-hand", Figure::kOnHand}}, help);
+                    {{"available", Figure::kAvailable},
+                     {"unsold", Figure::kUnsold},
+                     {"on-hand", Figure::kOnHand}},
+                    help);
 }
 
 // An option whose text goes to the daemon, which takes only UTF-8.
@@ -307,47 +310,104 @@ class CommandLine {
         ->needs(follow);
   }
 
-  void AddFiles() {
-    auto& in = AddCommand(app_, "import", "Set stock from a CSV file, as a count", Import, import_);
-    ReadOptions& read = import_.read;
-    in.add_option("file", import_.path, "The file, or - for standard input")->required();
-    in.add_flag("--dry-run", import_.dry_run, "Check all and show the changes, but write nothing");
-    AddTime(in, "--as-of", import_.as_of,
-            "When the figures were true (default: the file's modification time)");
-    AddFigure(in, import_.figure,
-              "on-hand includes goods sold but not shipped (default: by the column's title)");
+  static void AddReading(CLI::App& command, ReadOptions& read, std::span<const Field> fields) {
     AddParsed(
-        in, "--warehouse", read.warehouse,
+        command, "--warehouse", read.warehouse,
         [](const std::string& text) { return IsId(text) ? std::optional(text) : std::nullopt; },
         "an id: UTF-8, 1 to 128 bytes, with no space at either end", "For rows that name none");
-    in.add_flag("--create-warehouses", import_.create_warehouses, "Allow new warehouses");
-    in.add_flag("--allow-similar", import_.allow_similar,
-                "Allow a new id that differs from another only by case or leading zeros");
-    AddText(in, "--note", import_.note, "For the flows (default: the file's name)");
-    for (const Field field : kFields) {
-      in.add_option(std::string(kColumnFlags[field]), read.layout.columns[field],
-                    field == kSku || field == kQuantity ? "A title, or a number from 1"
-                                                        : "A title, a number from 1, or `none`")
+    for (const Field field : fields) {
+      command
+          .add_option(FlagOf(field), read.layout.columns[field],
+                      IsRequired(field) ? "A title, or a number from 1"
+                                        : "A title, a number from 1, or `none`")
           ->type_name("COLUMN");
     }
-    in.add_flag("--no-header", read.layout.no_header, "The file has no titles; number the columns");
-    in.add_option("--encoding", read.encoding, "Such as gb18030 or utf-16 (default UTF-8)");
-    AddParsed(in, "--separator", read.layout.separator, ParseSeparator, "one character or `tab`",
-              "Default: whichever of , ; | and tab fits");
-    AddChoice<DecimalMark>(in, "--decimal-mark", read.decimal_mark,
+    command
+        .add_option("--ignore-column", read.layout.ignored, "It has no bearing; may be repeated")
+        ->type_name("COLUMN")
+        ->allow_extra_args(false);
+    command.add_flag("--no-header", read.layout.no_header,
+                     "The file has no titles; number the columns");
+    command.add_option("--sheet", read.source.sheet, "Of a workbook: a name, or a number from 1");
+    command.add_option("--encoding", read.source.encoding,
+                       "Such as gb18030 or utf-16 (default UTF-8)");
+    AddParsed(command, "--separator", read.source.separator, ParseSeparator,
+              "one character or `tab`", "Default: whichever of , ; | and tab fits");
+    AddChoice<DecimalMark>(command, "--decimal-mark", read.decimal_mark,
                            {{"point", DecimalMark::kPoint}, {"comma", DecimalMark::kComma}},
                            "For figures such as 1.000");
-    AddChoice<DateOrder>(in, "--date-order", read.date_order,
+  }
+
+  void AddImport() {
+    auto& in = AddCommand(app_, "import", "Set stock from a CSV or .xlsx file, as a count", Import,
+                          import_);
+    auto* file = in.add_option("file", import_.path, "The file, or - for standard input");
+    in.add_flag("--dry-run", import_.dry_run, "Check all and show the changes, but write nothing");
+    const auto parse_as_of = [this](const std::string& text) -> std::optional<std::optional<Time>> {
+      import_.as_of_mtime = text == "mtime";
+      const std::optional<Time> time = ParseTime(text);
+      if (time || import_.as_of_mtime) return std::make_optional(time);
+      return std::nullopt;
+    };
+    AddParsed(in, "--as-of", import_.as_of, parse_as_of,
+              "a time such as 2040-12-31T09:00:00Z, \"2040-12-31 17:00\" or 2h (ago), nor mtime",
+              "When the figures were true; mtime: when the file was last changed")
+        ->type_name("TIME");
+    AddFigure(in, import_.figure,
+              "unsold includes held goods, and on-hand also unshipped and set-aside ones");
+    auto* full = in.add_flag("--full", import_.full,
+                             "Count as 0 what the file leaves out in its warehouses");
+    in.add_option("--max-zeroed", import_.max_zeroed,
+                  "The share of a warehouse's levels that --full may zero (default 20)")
+        ->type_name("PERCENT")
+        ->check(CLI::Range(0, 100))
+        ->needs(full);
+    auto* skip = in.add_flag("--skip-bad", import_.skip_bad,
+                             "Apply the good rows, and write the others to a file");
+    in.add_option("--rejects", import_.rejects, "That file (default: NAME-rejects.csv)")
+        ->type_name("FILE")
+        ->needs(skip);
+    in.add_option("--undo", import_.undo, "Take that import back, and keep the sales since")
+        ->type_name("ID")
+        ->excludes(file);
+    in.add_flag("--create-warehouses", import_.create_warehouses, "Allow new warehouses");
+    in.add_flag("--allow-similar", import_.allow_similar,
+                "Allow a new id that looks like another, or like a spreadsheet's work");
+    AddText(in, "--note", import_.note, "For the flows (default: the file's name)");
+    AddReading(in, import_.read, kStockFields);
+    in.add_option(
+          "--location-column", import_.read.layout.locations,
+          "It has the quantities of the warehouse in its title; may be repeated, or FIRST..LAST")
+        ->type_name("COLUMN")
+        ->allow_extra_args(false);
+    AddChoice<DateOrder>(in, "--date-order", import_.read.date_order,
                          {{"dmy", DateOrder::kDayFirst},
                           {"mdy", DateOrder::kMonthFirst},
                           {"ymd", DateOrder::kYearFirst}},
                          "For dates such as 01/02/2041");
+  }
+
+  void AddFiles() {
+    AddImport();
+    auto& orders =
+        AddCommand(app_, "import-orders", "Load the open and paid orders of another system",
+                   ImportOrders, order_import_);
+    orders.add_option("file", order_import_.path, "The file, or - for standard input")->required();
+    orders.add_flag("--dry-run", order_import_.dry_run, "Check the file, but write nothing");
+    AddFigure(orders, order_import_.figure,
+              "What the imported stock counted (default: as its import said)");
+    AddChoice<OrderState>(orders, "--state", order_import_.state,
+                          {{"open", OrderState::kOpen}, {"paid", OrderState::kPaid}},
+                          "For orders that name none");
+    AddDuration(orders, "--ttl", order_import_.ttl,
+                "How long to hold open orders that name no end (default 1d)");
+    AddReading(orders, order_import_.read, kOrderFields);
 
     auto& out = AddCommand(app_, "export", "Write stock as a CSV file", Export, export_);
     out.add_option("file", export_.path, "Default: standard output");
     AddText(out, "--warehouse", export_.warehouse, "Only this warehouse");
     AddText(out, "--prefix", export_.prefix, "Only SKUs that start so");
-    AddFigure(out, export_.figure, "on-hand includes goods sold but not shipped (default: unsold)");
+    AddFigure(out, export_.figure, "As in import (default: unsold)");
   }
 
   void AddAdmin() {
@@ -387,6 +447,7 @@ class CommandLine {
   TransferListOptions transfers_;
   FlowOptions flows_;
   ImportOptions import_;
+  OrderImportOptions order_import_;
   ExportOptions export_;
   bool quiet_ = false;
   TopOptions top_;

@@ -5,7 +5,8 @@ add_library(domain STATIC
   orders/filling_kits.cc orders/freeze.cc orders/fulfil.cc orders/kit_lines.cc
   orders/kit_placement.cc orders/reallocate.cc
   orders/reservation_edit.cc orders/serving.cc orders/settle.cc orders/sources.cc
-  orders/waiting_list.cc stock/count.cc stock/flows.cc stock/get_stock.cc stock/on_hand.cc
+  orders/waiting_list.cc stock/count.cc stock/count_marks.cc stock/count_undo.cc stock/difference.cc
+  stock/flows.cc stock/get_stock.cc stock/on_hand.cc
   stock/stock.cc stock/totals.cc transfers/purchases.cc transfers/transfer_edit.cc
   transfers/transfers.cc tx/keys.cc tx/tx.cc tx/view.cc)
 inventoryd_target(domain)

@@ -52,6 +52,8 @@ inline constexpr auto kAnywhere = [](const auto&) { return Footprint{}; };
 // clang-format off
 inline constexpr auto kOperations = std::make_tuple(
     OperationKind(Freeze, Access::kWrite, Sender::kOrders, kOnReservation),
+    OperationKind(ImportOrder, Access::kWrite, Sender::kWarehouse,
+                  [](const auto& it) { return kOnReservation(it.order()); }),
     OperationKind(Amend, Access::kWrite, Sender::kOrders, kOnReservation),
     OperationKind(Confirm, Access::kWrite, Sender::kOrders, kOnReservation),
     OperationKind(Release, Access::kWrite, Sender::kOrders, kOnReservation),
@@ -68,6 +70,8 @@ inline constexpr auto kOperations = std::make_tuple(
     OperationKind(SetAside, Access::kWrite, Sender::kWarehouse, kOnLines),
     OperationKind(Count, Access::kWrite, Sender::kWarehouse,
                   [](const auto& it) { return kOnLines(*it.request); }),
+    OperationKind(UndoCount, Access::kWrite, Sender::kWarehouse,
+                  [](const auto& it) { return Footprint{it.request->request_id(), false, it.levels}; }),
     OperationKind(GetStock, Access::kPeek, Sender::kAnyReader,
                   [](const auto& it) { return Footprint{{}, false, it.skus_size()}; }),
     OperationKind(CreateTransfer, Access::kWrite, Sender::kWarehouse, kOnTransfer),

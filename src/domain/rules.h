@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "domain/outcome.h"
+#include "domain/stock/count_history.h"
 #include "inventory/v1/catalog.pb.h"
 #include "inventory/v1/orders.pb.h"
 #include "inventory/v1/stock.pb.h"
@@ -25,26 +26,6 @@ struct SettleTermsRequest {
   bool after_repair = false;
   Key repaired_level;
   std::string repair_note;
-};
-
-// A level at a count's `as_of`, from the flow log.
-struct PastLevel {
-  // Promised goods that were written off since then. The count may have missed the same ones.
-  struct WriteOff {
-    int64_t quantity;
-    int64_t free_after;
-  };
-
-  // `free`, here and in the write-offs, is by movements alone: without what any count changed.
-  Counter then{};
-  std::vector<WriteOff> write_offs;  // In order.
-  int64_t found = 0;                 // Since then.
-};
-
-struct CountWithHistory {
-  const v1::CountRequest* request = nullptr;
-  // By level key; absent levels had nothing. Empty if the flows since then are archived.
-  std::optional<TextMap<PastLevel>> past;
 };
 
 // No counter has a warehouse's totals, so the tables are asked. If they know it and name no SKU,
@@ -89,6 +70,7 @@ inline int64_t InTransit(const v1::TransferLine& line) {
 }
 
 Outcome Freeze(Tx& tx, const v1::FreezeRequest& request);
+Outcome ImportOrder(Tx& tx, const v1::ImportOrderRequest& request);
 Outcome Amend(Tx& tx, const v1::AmendRequest& request);
 Outcome Confirm(Tx& tx, const v1::ConfirmRequest& request);
 Outcome Release(Tx& tx, const v1::ReleaseRequest& request);
@@ -103,6 +85,7 @@ Outcome Receive(Tx& tx, const v1::ReceiveRequest& request);
 Outcome Adjust(Tx& tx, const v1::AdjustRequest& request);
 Outcome SetAside(Tx& tx, const v1::SetAsideRequest& request);
 Outcome Count(Tx& tx, const CountWithHistory& count);
+Outcome UndoCount(Tx& tx, const UndoWithHistory& undo);
 Outcome GetStock(Tx& tx, const v1::GetStockRequest& request);
 
 Outcome CreateTransfer(Tx& tx, const v1::CreateTransferRequest& request);

@@ -212,6 +212,13 @@ std::string Validate(const v1::FreezeRequest& request) {
   return checks.Ids("warehouses", request.warehouses(), 0, kMaxWarehouses).Fault();
 }
 
+std::string Validate(const v1::ImportOrderRequest& request) {
+  const std::string fault = Validate(request.order());
+  if (!fault.empty()) return "order." + fault;
+  const bool is_partial = std::ranges::any_of(request.order().lines(), &v1::Line::has_min_quantity);
+  return Checks().That(!is_partial, "an imported order has no min_quantity").Fault();
+}
+
 std::string Validate(const v1::ConfirmRequest& request) { return Checks().Step(request).Fault(); }
 std::string Validate(const v1::ReleaseRequest& request) { return Checks().Step(request).Fault(); }
 std::string Validate(const v1::ShipRequest& request) { return Checks().Step(request).Fault(); }
@@ -314,14 +321,23 @@ std::string Validate(const v1::CountRequest& request) {
       .Note(request.note())
       .Stamp("as_of", request.as_of());
   checks.EachLine(request.lines(), true, [&](const v1::CountLine& line) {
-    checks.That(line.has_unsold() || line.has_on_hand(), "unsold or on_hand is required");
+    checks.That(line.figure_case() != v1::CountLine::FIGURE_NOT_SET,
+                "unsold, on_hand or available is required");
+    checks.That(line.has_on_hand() || (!line.has_set_aside() && line.committed() == 0),
+                "set_aside and committed go only with on_hand");
+    checks.Range("available", line.available(), 0).Range("committed", line.committed(), 0);
     checks.Range("unsold", line.unsold(), 0).Range("on_hand", line.on_hand(), 0);
+    checks.Range("set_aside", line.set_aside(), 0, line.on_hand());
     checks.That(line.has_expected() || request.has_as_of() || request.unconditional(),
                 "expected is required, unless the request has as_of or unconditional");
     checks.That(levels.insert(LevelKey(line.sku(), line.warehouse(), line.lot())).second,
                 "sku {} is counted twice on the same level", line.sku());
   });
   return checks.Fault();
+}
+
+std::string Validate(const v1::UndoCountRequest& request) {
+  return Checks().Id("request_id", request.request_id()).Fault();
 }
 
 std::string Validate(const v1::CreateTransferRequest& request) {
@@ -457,6 +473,10 @@ std::string Validate(const v1::ListStockRequest& request) {
   checks.That(std::ssize(prefix) <= kMaxIdBytes && !HasControl(prefix),
               "sku_prefix is longer than 128 bytes or has a control character");
   if (!request.expires_before().empty()) checks.Date("expires_before", request.expires_before());
+  checks.That(!request.brief() || request.expires_before().empty(),
+              "brief does not go with expires_before");
+  checks.That(!request.brief() || !request.totals_only() || request.warehouse().empty(),
+              "brief with totals_only does not go with warehouse");
   return checks.OptionalId("warehouse", request.warehouse()).Page(request.page_size()).Fault();
 }
 

@@ -11,6 +11,7 @@ namespace inventoryd {
 const char* IdFault(std::string_view text);
 
 std::string Validate(const v1::FreezeRequest& request);
+std::string Validate(const v1::ImportOrderRequest& request);
 std::string Validate(const v1::ConfirmRequest& request);
 std::string Validate(const v1::ReleaseRequest& request);
 std::string Validate(const v1::AmendRequest& request);
@@ -26,6 +27,7 @@ std::string Validate(const v1::ReceiveRequest& request);
 std::string Validate(const v1::AdjustRequest& request);
 std::string Validate(const v1::SetAsideRequest& request);
 std::string Validate(const v1::CountRequest& request);
+std::string Validate(const v1::UndoCountRequest& request);
 std::string Validate(const v1::CreateTransferRequest& request);
 std::string Validate(const v1::AdvanceTransferRequest& request);
 std::string Validate(const v1::GetTransferRequest& request);

@@ -156,9 +156,9 @@ class MysqlSealedTx : public SealedTx {
     std::vector<Key> labels;
     InChunks(skus, [&](std::span<const std::string> ids) {
       const auto where = [&] { Among(sql << " WHERE sku", ids); };
-      SelectCounters(sql, KeyKind::kLevel, where, [&](const Key& key) -> CounterRows& {
+      SelectCounters(sql, KeyKind::kLevel, where, [&](const Key& key) {
         sums[key];
-        return rows.CountersAt(key);
+        return &rows.CountersAt(key);
       });
       for (const char* table : {"shelf", "sku_total"})
         Among(sql << "DELETE FROM " << table << " WHERE sku", ids) << ";";

@@ -63,7 +63,10 @@ class Api {
   void AlertIfDamaged(const v1::Refusal& refusal);
   void HandleBatch(Exchange& exchange);
   void ReplyToBatch(Exchange& exchange);
+  // Runs `task` on a pool thread, once the tables hold every acknowledged write.
+  void AfterFlush(Exchange& exchange, std::function<void()> task);
   void HandleCount(Exchange& exchange);
+  void HandleUndoCount(Exchange& exchange);
   void HandleDeleteWarehouse(Exchange& exchange);
 
   // get_stock.cc

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int kDefaultPageSize = 100;
 constexpr int kMaxPageSize = 1'000;
-constexpr size_t kMaxTokenBytes = 512;
+constexpr size_t kMaxTokenBytes = 640;
 
 // A token is its cursor and a checksum of that and the filters. Filters have no maps, so their
 // bytes are the same from one call to the next.

@@ -133,18 +133,40 @@ void Api::ReplyToBatch(Exchange& exchange) {
   exchange.Reply(response);
 }
 
+void Api::AfterFlush(Exchange& exchange, std::function<void()> task) {
+  if (!engine_.monitor().mysql_up()) {
+    return exchange.Refuse(v1::REASON_UNAVAILABLE, std::string(kMysqlDown));
+  }
+  queries_.Run(exchange, [this, task = std::move(task)] {
+    database_.flush->All();
+    task();
+  });
+}
+
 void Api::HandleCount(Exchange& exchange) {
   auto* count = Arena::Create<CountWithHistory>(exchange.arena);
   count->request = static_cast<const v1::CountRequest*>(exchange.request);
   if (!count->request->has_as_of()) return Submit(exchange, &std::as_const(*count));
-  if (!engine_.monitor().mysql_up()) {
-    return exchange.Refuse(v1::REASON_UNAVAILABLE, std::string(kMysqlDown));
-  }
-  queries_.Run(exchange, [this, &exchange, count] {
-    // However old the count is, a short pick of a moment ago bears on it.
-    database_.flush->All();
-    count->past = reports_.ReadPast(*count->request, ToTime(count->request->as_of()));
-    Submit(exchange, &std::as_const(*count));
+  // However old the count is, a short pick of a moment ago bears on it.
+  AfterFlush(exchange, [this, &exchange, count] {
+    if (!count->request->dry_run()) {
+      reports_.ReadPast(*count);
+      return Submit(exchange, &std::as_const(*count));
+    }
+    Arena& arena =
+        **Arena::Create<std::unique_ptr<Arena>>(exchange.arena, std::make_unique<Arena>());
+    exchange.only_operation.outcome =
+        reports_.TryCount(*count->request, engine_.monitor().Now(), arena);
+    ReplyWithOutcome(exchange);
+  });
+}
+
+void Api::HandleUndoCount(Exchange& exchange) {
+  auto* undo = Arena::Create<UndoWithHistory>(exchange.arena);
+  undo->request = static_cast<const v1::UndoCountRequest*>(exchange.request);
+  AfterFlush(exchange, [this, &exchange, undo] {
+    reports_.ReadPast(*undo);
+    Submit(exchange, &std::as_const(*undo));
   });
 }
 
@@ -152,9 +174,8 @@ void Api::HandleCount(Exchange& exchange) {
 void Api::HandleDeleteWarehouse(Exchange& exchange) {
   auto* deletion = Arena::Create<WarehouseDeletion>(exchange.arena);
   deletion->request = static_cast<const v1::DeleteWarehouseRequest*>(exchange.request);
-  queries_.Run(exchange, [this, &exchange, deletion] {
+  AfterFlush(exchange, [this, &exchange, deletion] {
     const std::string& warehouse = deletion->request->warehouse();
-    database_.flush->All();
     const Reports::StockFound found = reports_.FindStock(warehouse, exchange.deadline);
     deletion->known = found.warehouse_exists;
     deletion->stocked_sku = found.sku;
@@ -191,6 +212,7 @@ void Api::AddOperations() {
   Add<v1::GetStockRequest>(kReadRole).unary = [this](Exchange& it) { HandleGetStock(it); };
 
   AddWrapped<v1::CountRequest, CountWithHistory>(&Api::HandleCount);
+  AddWrapped<v1::UndoCountRequest, UndoWithHistory>(&Api::HandleUndoCount);
   AddWrapped<v1::DeleteWarehouseRequest, WarehouseDeletion>(&Api::HandleDeleteWarehouse);
   Handler& batch = Add<v1::BatchRequest>(kOrdersRole);
   batch.queue = Handler::Queue::kWrites;

@@ -63,9 +63,11 @@ class Reports {
 
   // False if there is no such SKU.
   virtual bool ReadBuckets(const std::string& sku, v1::GetBucketsResponse& response) = 0;
-  // The tables must hold every acknowledged flow. Empty if those since `as_of` have been archived.
-  virtual std::optional<TextMap<PastLevel>> ReadPast(const v1::CountRequest& request,
-                                                     Time as_of) = 0;
+  // For these, the tables must hold every acknowledged flow. They fill in the history.
+  virtual void ReadPast(CountWithHistory& count) = 0;
+  virtual void ReadPast(UndoWithHistory& undo) = 0;
+  // A dry run with `as_of`, which so loads nothing into Redis and holds up no order.
+  virtual Outcome TryCount(const v1::CountRequest& request, Time now, Arena& arena) = 0;
 
   struct StockFound {
     bool warehouse_exists = false;

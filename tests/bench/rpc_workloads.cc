@@ -31,7 +31,12 @@ std::vector<Recipe> Recipes() {
   return {
       // First, while the level's figure is known.
       {{"Count", "request_id: '$id' unconditional: true $count_lines", kReceived}},
+      {{"Count", "request_id: '$id' as_of { $now } $zero_lines"},
+       {"UndoCount", "request_id: '$id'"}},
       {{"Receive", "request_id: '$id' $receive_lines", kReceived}},
+      {{"ImportOrder",
+        "order { reservation_id: '$id' $receive_lines } with_goods: true",
+        {.frozen = 1}}},
       {{"Adjust", "request_id: '$id' note: 'found' $adjust_lines", kReceived}},
       {freeze},
       {freeze, {"Confirm", "reservation_id: '$id'", kConfirmed}},
@@ -114,6 +119,8 @@ std::string Expand(const std::string& request, Accounts accounts, const std::str
        {"$digit", std::to_string(sample % 10)},
        {"$away_lines", each("lines { sku: '$sku' warehouse: 'away' quantity: 1 } ")},
        {"$empty_lines", each("lines { sku: '$sku' warehouse: 'typo' unsold: 0 } ")},
+       {"$zero_lines", each(level + "unsold: 0 } ")},
+       {"$now", test::Instant().ShortDebugString()},
        {"$adjust_lines", each(level + "delta: 1 } ")},
        {"$count_lines", each(level + absl::StrFormat("unsold: %d } ", kAmple + sample + 1))}});
 }

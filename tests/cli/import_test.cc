@@ -1,46 +1,13 @@
 #include <absl/strings/str_cat.h>
 #include <google/protobuf/struct.pb.h>
 
-#include <thread>
+#include <regex>
 
-#include "cli/fixture.h"
+#include "cli/import_fixture.h"
 #include "support/proxy.h"
 
 namespace inventoryd::test {
 namespace {
-
-using namespace std::chrono_literals;
-
-class Import : public CtlTest {
- protected:
-  // The file system's clock is coarse, so the time is set to keep the order of events.
-  std::string File(const std::string& text, std::chrono::seconds age = 0s) {
-    std::string path = files.Write(std::to_string(++written_) + ".csv", text);
-    std::this_thread::sleep_for(kClockSlack);
-    std::filesystem::last_write_time(path, std::filesystem::file_time_type::clock::now() - age);
-    std::this_thread::sleep_for(kClockSlack);
-    return path;
-  }
-
-  void Sell(const std::string& line) { Ok({"freeze", std::to_string(++sold_), line, "--confirm"}); }
-
-  int64_t SumOfTable(const std::string& column) {
-    daemon.client().AwaitFlushed();
-    return Mysql().QueryNumber(database, "SELECT SUM(" + column + ") FROM inventory");
-  }
-
- private:
-  // The daemon follows MySQL's clock to about a round trip.
-  static constexpr auto kClockSlack = 20ms;
-  int written_ = 0;
-  int sold_ = 0;
-};
-
-std::string NumberedRows(int count) {
-  std::string text = "sku,qty\n";
-  for (int i = 0; i < count; ++i) text += "item-" + std::to_string(10'000 + i) + ",10\n";
-  return text;
-}
 
 TEST_F(Import, CreatesSkusAndOnlyWithAFlagWarehouses) {
   const std::string file = File(
@@ -52,9 +19,12 @@ TEST_F(Import, CreatesSkusAndOnlyWithAFlagWarehouses) {
               AllOf(ContainsRegex("墨 +north +L1 +2090-01-31 +0 +1500"), HasSubstr("2 new SKUs")));
   EXPECT_EQ(Totals("pen"), "unknown");
 
-  EXPECT_THAT(Ok({"import", file, "--create-warehouses"}),
-              AllOf(HasSubstr("Counted 3 levels"), HasSubstr("line 5: the quantity of \"cap\""),
-                    HasSubstr("2 new SKUs; 2 new warehouses: north, south")));
+  EXPECT_THAT(
+      Ok({"import", file, "--create-warehouses"}),
+      AllOf(
+          HasSubstr("Counted 3 levels"), HasSubstr("line 5: the quantity of \"cap\""),
+          HasSubstr(
+              "2 new SKUs: pen, 墨\n1 new lot: 墨@north lot L1\n2 new warehouses: north, south")));
   EXPECT_EQ(StockOf("pen").levels_size(), 2);
   EXPECT_EQ(Totals("墨"), "1500/0/0");
   EXPECT_EQ(StockOf("墨").levels(0).lot_expiry(), "2090-01-31");
@@ -68,41 +38,107 @@ TEST_F(Import, CreatesSkusAndOnlyWithAFlagWarehouses) {
 
 TEST_F(Import, ErasesNoSaleWhenRunLateOrAgain) {
   Ok({"receive", "pen=8"});
-  const std::string file = File("sku,qty\npen,10\n");
+  const std::string file = File("sku,unsold\npen,10\n");
   Sell("pen=2");
-  Ok({"import", file});
+  Ok({"import", file, "--as-of", "mtime"});
   EXPECT_EQ(Totals("pen"), "8/0/2");
   Sell("pen=1");
-  EXPECT_THAT(Ok({"import", file}), HasSubstr("1 already imported"));
-  EXPECT_THAT(Ok({"import", file, "--dry-run"}), HasSubstr("0 changed"));
-  EXPECT_THAT(Ok({"import", file, "--note", "another request"}), HasSubstr("0 changed"));
-  EXPECT_THAT(Ok({"import", File("sku,qty\npen,50\n", 1h)}), HasSubstr("1 left to a later count"));
+  EXPECT_THAT(Ok({"import", file, "--as-of", "mtime"}), HasSubstr("0 changed"));
+  EXPECT_THAT(Ok({"import", File("sku,unsold\npen,50\n"), "--as-of", "1h"}),
+              HasSubstr("1 left to a later count"));
   EXPECT_EQ(Totals("pen"), "7/0/3");
   Ok({"import", file, "--as-of", "now"});
   EXPECT_EQ(Totals("pen"), "10/0/3");
 }
 
-TEST_F(Import, NeedsATimeThatItCanTrust) {
-  EXPECT_THAT(Ctl({"import", File("sku,qty\npen,1\n", -1h)}), Ends(2, "lies in the future"));
+TEST_F(Import, AsksForTheTimeOnlyToRaiseALevelThatHasSoldSinceItsCount) {
+  const auto figures = [&](const std::string& rows) {
+    return Ctl({"import", File("sku,unsold\n" + rows, 1h)});
+  };
+  EXPECT_THAT(figures("pen,10\nink,10\n"), Ends(0, "2 changed"));
+  Sell("pen=3");
+  EXPECT_THAT(figures("pen,10\nink,20\n"), Ends(2, "\"pen\" on line 2 (from 7 to 10)"));
+  EXPECT_THAT(figures("pen,10\n").err,
+              AllOf(HasSubstr("--as-of mtime"), Not(ContainsRegex("\\bnow\\b"))));
+  EXPECT_EQ(Totals("ink"), "10/0/0");
+  EXPECT_THAT(figures("pen,7\nink,20\n"), Ends(0, "1 changed"));
+  EXPECT_THAT(figures("pen,12\n"), Ends(0, "1 changed"));
+  Sell("pen=1");
+  EXPECT_THAT(figures("pen,4\n"), Ends(0, "1 changed"));
+  EXPECT_EQ(Totals("pen"), "4/0/4");
+}
+
+TEST_F(Import, RefusesATimeThatItCannotTrust) {
+  EXPECT_THAT(Ctl({"import", File("sku,qty\npen,1\n", -1h), "--as-of", "mtime"}),
+              Ends(2, "lies in the future"));
   const auto piped = [&](const std::string& flags) {
     return RunProgram({"sh", "-c", R"(printf 'sku,qty\npen,3\n' | "$0" --server $1 import - $2)",
                        INVENTORYCTL, daemon.address(), flags});
   };
-  EXPECT_THAT(piped(""), Ends(2, "--as-of"));
-  EXPECT_THAT(piped("--as-of now"), Ends(0, "1 changed"));
+  EXPECT_THAT(piped("--as-of mtime"), Ends(2, "a pipe has no modification time"));
+  EXPECT_THAT(piped(""), Ends(0, "1 changed"));
   EXPECT_THAT(Ctl({"import", files.File("missing.csv")}), Ends(2, "missing.csv: No such file"));
+  const std::string titles = "sku,quantity,as_of,figure\n";
+  EXPECT_THAT(Ctl({"import", File(titles + "pen,1,1/2/21 10:00,unsold\n")}),
+              Ends(2, "line 2: as_of"));
+  EXPECT_THAT(Ctl({"import",
+                   File(titles +
+                        "pen,1,2021-01-01T00:00:00Z,unsold\nink,1,2021-01-02T00:00:00Z,unsold\n")}),
+              Ends(2, "lines 2 and 3 differ in as_of"));
 }
 
-TEST_F(Import, TakesTheFigureFromTheTitleOrTheFlag) {
-  Ok({"receive", "pen=10"});
-  Sell("pen=3");
-  Ok({"freeze", "held", "pen=1"});
-  Ok({"import", File("sku,on hand\npen,12\n")});
-  EXPECT_EQ(Totals("pen"), "8/1/3");
-  Ok({"import", File("sku,qty\npen,12\n")});
-  EXPECT_EQ(Totals("pen"), "11/1/3");
-  Ok({"import", File("sku,qty\npen,12\n"), "--figure", "on-hand"});
-  EXPECT_EQ(Totals("pen"), "8/1/3");
+TEST_F(Import, AsksForTheFigureOnlyWhereTheTitlesDoubtChangesTheResult) {
+  const auto figures = [&](const std::string& title, int quantity, Arguments flags = {}) {
+    flags.insert(flags.begin(),
+                 {"import", File(absl::StrCat("sku,", title, "\npen,", quantity, "\n"))});
+    return Ctl(flags);
+  };
+  EXPECT_THAT(figures("Available", 12), Ends(0, "1 changed"));
+  Ok({"freeze", "held", "pen=4"});
+  EXPECT_THAT(figures("Available", 8), Ends(2,
+                                            "(4 held). If the quantities include those goods, pass "
+                                            "--figure unsold; if not, --figure available"));
+  EXPECT_THAT(figures("Available", 8, {"--figure", "available"}), Ends(0, "0 changed"));
+  EXPECT_THAT(figures("Quantity", 11), Ends(0, "1 changed"));
+  EXPECT_EQ(Totals("pen"), "7/4/0");
+  Ok({"confirm", "held"});
+  EXPECT_THAT(figures("Quantity", 11), Ends(2, "pass --figure on-hand; if not, --figure unsold"));
+  EXPECT_THAT(figures("Quantity", 11, {"--figure", "on-hand"}), Ends(0, "0 changed"));
+  EXPECT_THAT(figures("On hand", 10), Ends(0, "1 changed"));
+  EXPECT_THAT(figures("Available", 5), Ends(0, "1 changed"));
+  EXPECT_EQ(Totals("pen"), "5/0/4");
+}
+
+TEST_F(Import, ReadsMagentosQuantityAsOnHandAndSellsNothingThatIsOutOfStock) {
+  const auto sources = [&](const std::string& status) {
+    return Ok({"import",
+               File("source_code,sku,status,quantity\ndefault,fan," + status +
+                    ",9.0000\ndefault,oil,1,6\n"),
+               "--as-of", "now"});
+  };
+  EXPECT_THAT(sources("0"), HasSubstr("line 2: \"fan\" has 9, but is marked out of stock"));
+  EXPECT_EQ(Totals("fan"), "0/0/0");
+  Sell("oil=2");
+  sources("1");
+  Sell("fan=1");
+  sources("0");
+  EXPECT_EQ(Totals("oil"), "4/0/2");
+  EXPECT_EQ(Totals("fan"), "0/0/1");
+  EXPECT_EQ(StockOf("fan").total().shortfall(), 0);
+}
+
+TEST_F(Import, StopsAtIdsThatASpreadsheetHasRewritten) {
+  const std::string titles = "sku,lot,quantity\n";
+  Ok({"import", File(titles + "wax,2041-07,30\n11-12,,4\n2.50,,2\ngum,2041-03-04,1\n")});
+  EXPECT_THAT(
+      Ctl({"import", File(titles + "wax,Jul-41,30\n12-Nov,,4\n2.5,,2\ngum,3/4/2041,1\n")}).err,
+      AllOf(HasSubstr("4 problems"), HasSubstr("line 2: new lot \"Jul-41\""),
+            HasSubstr("line 3: new SKU \"12-Nov\""),
+            HasSubstr("line 4: new SKU \"2.5\" looks like \"2.50\""),
+            HasSubstr("line 5: new lot \"3/4/2041\"")));
+  EXPECT_EQ(SumOfTable("available"), 37);
+  EXPECT_THAT(Ok({"import", File(titles + "'12-Nov,,1\n")}), HasSubstr("1 new SKU: 12-Nov"));
+  EXPECT_THAT(Ok({"import", File(titles + "12-Nov,,2\n")}), HasSubstr("1 changed"));
 }
 
 TEST_F(Import, WritesNothingIfItOrTheDaemonFindsABadRow) {
@@ -140,7 +176,7 @@ TEST_F(Import, DoesNotCountALotAgainUnderAnotherSpelling) {
   EXPECT_THAT(
       Ctl({"import", File("sku,lot,qty\nmilk,39,5\nmilk,b7,5\nmilk,C1,5\n")}).err,
       AllOf(HasSubstr("2 problems"), HasSubstr("line 2: new lot \"39\" looks like \"0039\""),
-            HasSubstr("line 3: new lot \"b7\" differs from \"B7\"")));
+            HasSubstr("line 3: new lot b7 differs from B7")));
   Ok({"import", File("sku,lot,qty\nmilk,39,1\nmilk,0039,5\n")});
   EXPECT_EQ(Totals("milk"), "11/0/0");
 }
@@ -153,8 +189,8 @@ TEST_F(Import, ComparesLotsWithinEachWarehouse) {
            File(titles + "jam,north,b7,1\nmilk,north,b7,1\nmilk,south,c8,1\nmilk,west,D9,1\n"),
            "--create-warehouses"})
           .err,
-      AllOf(HasSubstr("2 problems"), HasSubstr("line 3: new lot \"b7\" differs from \"B7\""),
-            HasSubstr("line 4: new lot \"c8\" differs from \"C8\"")));
+      AllOf(HasSubstr("2 problems"), HasSubstr("line 3: new lot b7 differs from B7"),
+            HasSubstr("line 4: new lot c8 differs from C8")));
 }
 
 TEST_F(Import, TakesUpToTenThousandWarehouses) {
@@ -198,7 +234,7 @@ TEST_F(Import, OfOneStoreReadsAndChangesNothingOfTheOthers) {
   const std::string file = File(titles + rows_of(3, 7) + "new," + store_named(3) + ",L1,1\n");
   EXPECT_THAT(RunProgram(CtlCommand(proxy.address(), {"import", file})),
               AllOf(Ends(0, "2,001 changed"), Ends(0, "1 new SKU")));
-  EXPECT_LT(answered_bytes, 100 * kSkus);
+  EXPECT_LT(answered_bytes, 300 * kSkus);
   EXPECT_EQ(SumOfTable("available"), kSkus * (10 * kStores - 3) + 1);
 }
 
@@ -216,7 +252,7 @@ TEST_F(Import, KeepsStockWithoutALotInOneRequestWithTheLots) {
 
 TEST_F(Import, FinishesAfterAnInterruption) {
   const std::string file = File(NumberedRows(8001));
-  // The last request is the fifth, so it is sent only once others are answered. Its SKU passes
+  // The last request is one of many, so it is sent only once others are answered. Its SKU passes
   // once in the check, and is then cut off.
   Proxy proxy(daemon.port());
   std::atomic<int> seen = 0;
@@ -227,14 +263,18 @@ TEST_F(Import, FinishesAfterAnInterruption) {
     }
     return seen > 1 ? Proxy::Action::kDrop : Proxy::Action::kPass;
   });
-  Process interrupted(CtlCommand(proxy.address(), {"import", file}));
+  Process interrupted(CtlCommand(proxy.address(), {"import", file}),
+                      {.output_file = files.File("log")});
   Await("the last request", [&] { return seen > 1; });
   interrupted.Kill();
   ASSERT_EQ(Totals("item-18000"), "unknown");
   Await("the first request", [&] { return Totals("item-10000") == "10/0/0"; });
   Sell("item-10000=3");
 
-  EXPECT_THAT(Ok({"import", file}), HasSubstr("already imported"));
+  EXPECT_THAT(Ctl({"import", file, "--figure", "unsold"}), Ends(2, "--as-of"));
+  const std::string log = ReadFile(files.File("log"));
+  Ok({"import", file, "--as-of",
+      log.substr(log.find("as of ") + 6, sizeof("2040-12-31T09:00:00.000000Z") - 1)});
   EXPECT_EQ(Totals("item-10000"), "7/0/3");
   EXPECT_EQ(SumOfTable("available"), 8001 * 10 - 3);
 }
@@ -249,17 +289,65 @@ TEST_F(Export, ReadsBackWithNoChangeWhileHoldsAreOpen) {
   Sell("short=3");
   Ok({"import", File("sku,on hand\nshort,1\n")});
   const std::string stock = Ok({"stock"});
-  EXPECT_EQ(Ok({"export"}),
-            "sku,warehouse,lot,lot_expiry,quantity\n0017,default,,,6\n17,default,,,5\n"
-            "'=1+1,default,,,5\n\"a,\"\"b\"\"\",default,,,8\nshort,default,,,\n茶,default,,,9\n"
-            "茶,default,'@L,2090-01-31,2\n");
-  for (const char* figure : {"unsold", "on-hand"}) {
+  EXPECT_EQ(
+      std::regex_replace(Ok({"export"}), std::regex(",20[-0-9T:.]+Z,unsold"), ""),
+      "sku,warehouse,lot,lot_expiry,quantity,as_of,figure\n'0017,default,,,6\n17,default,,,5\n"
+      "'=1+1,default,,,5\n\"a,\"\"b\"\"\",default,,,8\nshort,default,,,\n茶,default,,,9\n"
+      "茶,default,'@L,2090-01-31,2\n");
+  for (const char* figure : {"available", "unsold", "on-hand"}) {
     const std::string path = files.File(figure);
     Ok({"export", path, "--figure", figure});
     EXPECT_THAT(Ok({"import", path}), AllOf(HasSubstr(": 0 changed"), HasSubstr("0 new SKUs")));
     EXPECT_EQ(Ok({"stock"}), stock);
   }
   EXPECT_THAT(Ctl({"export", "/dev/full"}), Ends(2, "No space left"));
+}
+
+TEST_F(Export, KeepsItsMomentWhenItIsCopied) {
+  Ok({"receive", "pen=6"});
+  const std::string exported = Ok({"export"});
+  Sell("pen=6");
+  EXPECT_THAT(Ok({"import", File(exported)}), HasSubstr("0 changed"));
+  EXPECT_EQ(Totals("pen"), "0/0/6");
+}
+
+TEST_F(Export, ComesBackFromASpreadsheetUnchanged) {
+  Arguments receive = {"receive", "--"};
+  for (const std::string id :
+       {"0017",   "1.10",   "10-12", "2040-03", "2040-03-04", "3/4",   "1E5",
+        "MARCH1", "12:30",  "5%",    "(7)",     "$5",         "1 1/2", "40063813339310012345",
+        "TRUE",   "1,000",  "=1+1",  "+49",     "-5",         "@home", "'quoted",
+        "#N/A",   "Mar-40", "17",    "茶-1"}) {
+    receive.push_back(id + "=3");
+    Ok({"receive", "wax=2", "--lot=" + id, "--expiry", "2090-01-02"});
+  }
+  Ok(receive);
+  Ok({"freeze", "held", "wax=5"});
+  Ok({"export", files.File("stock.csv")});
+  Sell("17=1");
+  const std::string stock = Ok({"stock"});
+
+  const auto convert = [&](const std::string& path, const std::string& format,
+                           const std::string& folder) {
+    // Comma, quote, UTF-8, from line 1; and it turns all that it can into numbers and dates.
+    Arguments command = {FindProgram({"soffice"}),
+                         "-env:UserInstallation=file://" + files.File("profile"),
+                         "--headless",
+                         "--convert-to",
+                         format,
+                         "--outdir",
+                         files.File(folder),
+                         path};
+    if (path.ends_with(".csv")) command.emplace_back("--infilter=CSV:44,34,76,1,,1033,false,true");
+    EXPECT_EQ(RunProgram(command).exit_code, 0);
+  };
+  convert(files.File("stock.csv"), "xlsx", "saved");
+  convert(files.File("saved/stock.xlsx"), "csv:Text - txt - csv (StarCalc):44,34,76", "saved");
+  for (const char* name : {"saved/stock.xlsx", "saved/stock.csv"}) {
+    EXPECT_THAT(Ok({"import", files.File(name)}),
+                AllOf(HasSubstr("0 changed, 50 unchanged"), HasSubstr("0 new SKUs")));
+    EXPECT_EQ(Ok({"stock"}), stock);
+  }
 }
 
 TEST_F(Export, ShowsOneMomentAlthoughOrdersFlow) {
@@ -281,7 +369,7 @@ TEST_F(Export, ShowsOneMomentAlthoughOrdersFlow) {
   ASSERT_EQ(exporting.Wait(), 0);
   Sell("pen=4");
 
-  EXPECT_THAT(ReadFile(path), HasSubstr("pen,default,,,10\n"));
+  EXPECT_THAT(ReadFile(path), HasSubstr("pen,default,,,10,"));
   Ok({"import", path});
   EXPECT_EQ(Totals("pen"), "3/0/7");
 }

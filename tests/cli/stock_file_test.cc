@@ -3,53 +3,15 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <memory>
 #include <random>
 
 #include "cli/failure.h"
 #include "cli/output/text.h"
-#include "cli/stock_file/records.h"
+#include "cli/reading.h"
 #include "util/unicode.h"
 
 namespace inventoryd::cli {
 namespace {
-
-using ::testing::AllOf;
-using ::testing::HasSubstr;
-
-StockFile ReadText(const std::string& text, const ReadOptions& options = {}) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
-  std::fwrite(text.data(), 1, text.size(), file.get());
-  std::rewind(file.get());
-  return ReadStockFile(file.get(), options);
-}
-
-std::string Listed(const Remarks& remarks) {
-  std::string text;
-  for (const auto& [line, remark] : remarks.first()) {
-    text += "line " + std::to_string(line) + ": " + remark + "\n";
-  }
-  return text;
-}
-
-// The rows as "SKU@WAREHOUSE#LOT~EXPIRY=QUANTITY", or else what is wrong.
-std::string Outcome(const std::string& text, const ReadOptions& options = {}) {
-  try {
-    const StockFile file = ReadText(text, options);
-    if (file.problems.count() > 0) return Listed(file.problems);
-    std::string rows;
-    for (const StockRow& row : file.rows) {
-      rows.append(rows.empty() ? "" : " ").append(row.level.sku());
-      if (!row.level.warehouse().empty()) rows.append("@").append(row.level.warehouse());
-      if (!row.level.lot().empty()) rows.append("#").append(row.level.lot());
-      if (row.expiry) rows += "~" + IsoDate(*row.expiry);
-      rows += "=" + std::to_string(row.quantity);
-    }
-    return rows;
-  } catch (const Failure& failure) {
-    return failure.what();
-  }
-}
 
 ReadOptions WithColumn(Field field, const std::string& name) {
   ReadOptions options;
@@ -106,11 +68,11 @@ TEST(StockFile, AsksWhichColumnWhereSeveralFit) {
   for (const char* name : {"Available (not editable)", "available", "4"}) {
     const ReadOptions options = WithColumn(kQuantity, name);
     EXPECT_EQ(Outcome(text, options), "pen@north=4");
-    EXPECT_EQ(ReadText(text, options).layout.figure, Figure::kUnsold);
+    EXPECT_EQ(ReadText(text, options).meaning.figure, Figure::kAvailable);
     EXPECT_EQ(Listed(ReadText(text, options).skipped),
               "line 3: the quantity of \"pen\" is \"not stocked\"\n");
   }
-  EXPECT_EQ(ReadText(text, WithColumn(kQuantity, "on hand")).layout.figure, Figure::kOnHand);
+  EXPECT_EQ(ReadText(text, WithColumn(kQuantity, "on hand")).meaning.figure, Figure::kOnHand);
   EXPECT_THAT(Outcome(text, WithColumn(kQuantity, "6")), HasSubstr("no column is called \"6\""));
   EXPECT_THAT(Outcome("ref,qty\na,1\n"), AllOf(HasSubstr("--sku-column"), HasSubstr("\"ref\"")));
 }
@@ -126,13 +88,11 @@ TEST(StockFile, TakesColumnsAndAWarehouseFromFlags) {
 
 TEST(StockFile, ListsEveryBadRowWithItsLineAndCause) {
   const StockFile file = ReadText(
-      "sku,note,qty\na,\"x\r\ny\",1\n,,2\nb,,few\nc,,2.5\nd,,-1\na,,3\ne,,\nf,,1,200\n"
+      "sku,note,qty\na,\"\r\n\",1\n,,2\nb,,few\nc,,2.5\nd,,-1\na,,3\ne,,\nf,,1,200\n"
       "\x1b[31mg,,1\nh,,1000000000001\n4.00638E+12,,1\n#N/A,,1\na,,1\n" +
       std::string(129, 'i') + ",,1\n");
-  const std::map<int64_t, std::string> expected = {{4, "no SKU"},
-                                                   {5, "not a number"},
+  const std::map<int64_t, std::string> expected = {{5, "not a number"},
                                                    {6, "a fraction"},
-                                                   {7, "negative"},
                                                    {8, "conflicts with line 2"},
                                                    {10, "put quotes round"},
                                                    {11, R"("\x1b[31mg" has a control character)"},
@@ -144,8 +104,10 @@ TEST(StockFile, ListsEveryBadRowWithItsLineAndCause) {
   for (const auto& [line, problem] : file.problems.first()) {
     EXPECT_THAT(problem, HasSubstr(expected.at(line)));
   }
-  EXPECT_THAT(Listed(file.skipped), AllOf(HasSubstr("line 9: the quantity of \"e\" is blank"),
-                                          HasSubstr("line 15: repeats line 2")));
+  EXPECT_THAT(Listed(file.skipped),
+              AllOf(HasSubstr("line 9: the quantity of \"e\" is blank"),
+                    HasSubstr("line 4: no SKU"), HasSubstr("line 15: repeats line 2")));
+  EXPECT_EQ(Listed(file.zeroed), "line 7: \"d\" is negative: -1\n");
 }
 
 TEST(StockFile, LetsTheColumnSettleAFigureWithTwoMeanings) {
@@ -175,7 +137,6 @@ TEST(StockFile, RefusesWhatOnlyLooksLikeANumber) {
     EXPECT_THAT(Outcome("sku;qty\na;" + cell + "\n"), HasSubstr("not a number")) << cell;
   }
   EXPECT_THAT(Outcome("sku;qty\na;1e999\n"), HasSubstr("above the limit"));
-  EXPECT_THAT(Outcome("sku;qty\na;(3)\n"), HasSubstr("negative"));
 }
 
 std::string OutcomeOfDates(const std::vector<std::string>& dates, const ReadOptions& options = {}) {
@@ -194,7 +155,7 @@ TEST(StockFile, ReadsEverySpellingOfADate) {
   }
   EXPECT_EQ(OutcomeOfDates({"False"}), "a#0=1");
   for (const char* date :
-       {"2041-02-30", "03/2041", "soon", "51564", "2041-03-04-05", "3/4 10:30"}) {
+       {"2041-02-30", "13/2041", "12-Oct", "soon", "51564", "2041-03-04-05", "3/4 10:30"}) {
     EXPECT_THAT(OutcomeOfDates({date}), HasSubstr("line 2: expiry")) << date;
   }
 }
@@ -232,13 +193,13 @@ TEST(StockFile, NeedsTheEncodingNamed) {
   const std::string gb18030 = "sku,qty\n\xC3\xAB\xB1\xCA,9\n";
   EXPECT_THAT(Outcome(gb18030),
               AllOf(HasSubstr("line 2"), HasSubstr("encoding UTF-8"), HasSubstr("--encoding")));
-  EXPECT_EQ(Outcome(gb18030, {.encoding = "gb18030"}), "毛笔=9");
-  EXPECT_THAT(Outcome(gb18030, {.encoding = "runes"}), HasSubstr("is unknown"));
+  EXPECT_EQ(Outcome(gb18030, {.source = {.encoding = "gb18030"}}), "毛笔=9");
+  EXPECT_THAT(Outcome(gb18030, {.source = {.encoding = "runes"}}), HasSubstr("is unknown"));
   std::string utf16;
   for (const char c : std::string("sku\tqty\r\na\t1\r\n")) utf16 += {c, '\0'};
   EXPECT_THAT(Outcome(utf16), HasSubstr("--encoding"));
   EXPECT_THAT(Outcome("\xFF\xFE" + utf16), HasSubstr("--encoding"));
-  EXPECT_EQ(Outcome("\xFF\xFE" + utf16, {.encoding = "utf-16"}), "a=1");
+  EXPECT_EQ(Outcome("\xFF\xFE" + utf16, {.source = {.encoding = "utf-16"}}), "a=1");
   EXPECT_THAT(Outcome("sku,qty\na,1\n\xE6\xAF"), HasSubstr("--encoding"));
 }
 
@@ -272,14 +233,101 @@ TEST(StockFile, RefusesEmptyAndEndlessInput) {
   EXPECT_EQ(file.problems.first().size(), Remarks::kMostKept);
 }
 
+TEST(StockFile, CountsNegativeStockAsNothingAndSkipsRowsWithoutASku) {
+  const std::string text =
+      "Item code;Qty\nmug;8\ncup;-3\n;6\njug;(2)\npot;4-\nlid;-0,5\n;see note\n";
+  EXPECT_EQ(Outcome(text), "cup=0 jug=0 lid=0 mug=8 pot=0");
+  EXPECT_EQ(ReadText(text).zeroed.count(), 4);
+  EXPECT_EQ(Listed(ReadText(text).skipped), "line 4: no SKU\nline 8: no SKU\n");
+}
+
+TEST(StockFile, TakesAMonthForItsLastDay) {
+  for (const char* month :
+       {"02/2040", "2/40", "Feb-40", "February 2040", "2040-02", "02.2040", "2040年2月"})
+    EXPECT_EQ(OutcomeOfDates({month}), "a#0~2040-02-29=1") << month;
+  EXPECT_EQ(OutcomeOfDates({"11/2041", "25/12/2041"}), "a#0~2041-11-30=1 a#1~2041-12-25=1");
+}
+
+TEST(StockFile, StopsAtAnUnusedColumnOfDatesBesideLots) {
+  for (const std::string date : {"2021-06-30", "30.06.21", "Jun-21", "06/2021", "20210630"}) {
+    const std::string text = "sku,lot,Haltbar,qty\ngel,G7," + date + ",3\n";
+    EXPECT_THAT(Outcome(text),
+                AllOf(HasSubstr("--expiry-column \"Haltbar\""), HasSubstr("--ignore-column")));
+    EXPECT_EQ(Outcome(text, WithColumn(kExpiry, "haltbar")), "gel#G7~2021-06-30=3");
+    EXPECT_EQ(Outcome(text, WithColumn(kExpiry, "none")), "gel#G7=3");
+    EXPECT_EQ(Outcome(text, {.layout = {.ignored = {"Haltbar"}}}), "gel#G7=3");
+  }
+  EXPECT_THAT(Outcome("sku,lot,Sell-by date,qty\ngel,G7,44377,3\n"), HasSubstr("Sell-by date"));
+  EXPECT_THAT(Outcome("sku,lot,expiry,best before,qty\ngel,G7,,2021-06-30,3\n"),
+              HasSubstr("best before"));
+  EXPECT_EQ(Outcome("sku,lot,price,size,qty\ngel,G7,12.50,XL,3\n"), "gel#G7=3");
+  EXPECT_EQ(Outcome("sku,updated,qty\ngel,2021-06-30,3\n"), "gel=3");
+  EXPECT_EQ(Outcome("sku,lot,made,expiry,qty\ngel,G7,2021-06-30,2041-01-01,3\n"),
+            "gel#G7~2041-01-01=3");
+}
+
+TEST(StockFile, NeverTakesRowsThatDifferForOne) {
+  for (const std::string second : {"5", "6"}) {
+    const std::string text = "sku,name,Magasin,qty\ncap,Cap,Lyon,5\ncap,Cap,Nice," + second + "\n";
+    EXPECT_THAT(Outcome(text),
+                AllOf(HasSubstr("lines 2 and 3"), HasSubstr("--warehouse-column \"Magasin\""),
+                      HasSubstr("--bin-column \"Magasin\"")));
+    EXPECT_EQ(Outcome(text, WithColumn(kWarehouse, "magasin")), "cap@Lyon=5 cap@Nice=" + second);
+    EXPECT_EQ(Outcome(text, WithColumn(kBin, "magasin")), second == "5" ? "cap=10" : "cap=11");
+  }
+  EXPECT_EQ(Outcome("sku,row,qty\ncap,1,5\ncap,2,5\n", {.layout = {.ignored = {"row"}}}), "cap=5");
+  EXPECT_EQ(Outcome("sku,Branch,qty\ncap,Lyon,5\ncap,Nice,5\n"), "cap@Lyon=5 cap@Nice=5");
+}
+
+TEST(StockFile, AddsUpBins) {
+  const std::string text =
+      "sku,Bin location,qty\nnut,R1,30\nbolt,R1,7\nnut,R2,30\nbolt,R3,-2\nnut,,1\n";
+  EXPECT_EQ(Outcome(text), "bolt=5 nut=61");
+  EXPECT_EQ(Outcome(text + "nut,R2,30\n"), "bolt=5 nut=61");
+  EXPECT_THAT(Outcome(text + "nut,R2,31\n"), HasSubstr("line 7: conflicts with line 4"));
+}
+
+TEST(StockFile, StopsWhereANumberIsAlsoATitle) {
+  const std::string text = "Place,sku,qty,1\nquay,cod,5,wholesale\n";
+  EXPECT_THAT(Outcome(text, WithColumn(kWarehouse, "1")),
+              AllOf(HasSubstr("several columns"), HasSubstr("\"Place\"")));
+  EXPECT_EQ(Outcome(text, WithColumn(kWarehouse, "#1")), "cod@quay=5");
+  EXPECT_EQ(Outcome(text, WithColumn(kWarehouse, "4")), "cod@wholesale=5");
+}
+
+TEST(StockFile, ReadsAColumnForEachLocation) {
+  const std::string shopify =
+      "Handle,Title,SKU,HS Code,COO,Store,Warehouse\nc,Cap,cap,,,2,31\nb,Bag,bag,,,not stocked,8\n";
+  EXPECT_EQ(Outcome(shopify), "bag@Warehouse=8 cap@Store=2 cap@Warehouse=31");
+  EXPECT_EQ(ReadText(shopify).meaning.figure, Figure::kAvailable);
+  EXPECT_EQ(Outcome(shopify, WithColumn(kQuantity, "Store")), "cap=2");
+
+  const std::string text = "sku,name,east,west,Total\ncap,Cap,1,2,3\nTotal,,1,2,3\n";
+  EXPECT_THAT(Outcome(text), HasSubstr("--location-column"));
+  for (const std::vector<std::string>& names :
+       {std::vector<std::string>{"east", "west"}, {"east..west"}, {"#3.."}})
+    EXPECT_EQ(Outcome(text, {.layout = {.locations = names}}), "cap@east=1 cap@west=2");
+  EXPECT_THAT(Outcome(text, {.layout = {.locations = {"north"}}}),
+              HasSubstr("\"north\" names no column"));
+}
+
+TEST(StockFile, GuardsTheIdsThatASpreadsheetWouldRewrite) {
+  for (const std::string id :
+       {"0017", "1.10", "10-12", "2040-03", "3/4", "1E5", "MARCH1", "12:30", "5%", "(7)", "$5",
+        "4006381333931", "TRUE", "1 AM", "2040年3月", "１２", "1,000"})
+    EXPECT_EQ(WriteId(id), "'" + id);
+  for (const std::string id : {"17", "TEA-01", "A1", "E5", "茅台-53", "10x20", "May"})
+    EXPECT_EQ(WriteId(id), id);
+}
+
 TEST(StockFile, JoinsAccentsAndKeepsAnApostropheThatIsText) {
   EXPECT_EQ(Outcome("sku,qty\ncafe\u0301,1\n'tis,2\n"), "'tis=2 caf\u00e9=1");
 }
 
 TEST(StockFile, ReadsBackAnyIdThatItWroteAndWritesNoFormula) {
-  const std::vector<std::string> pieces = {"=", "+",  "-",     "@",      "'",      "\"", ",",
-                                           ";", " ",  "0",     "1E+5",   "e",      "＝", "#N/A",
-                                           "|", "笔", "Total", "\u0301", "\u200b", "sku"};
+  const std::vector<std::string> pieces = {
+      "=",    "+", "-",  "@",     "'",      "\"",     ",",   ";", " ", "0",   "1E+5", "e",   "＝",
+      "#N/A", "|", "笔", "Total", "\u0301", "\u200b", "sku", "1", ".", "Mar", "/",    "TRUE"};
   std::mt19937 random(6);
   for (int round = 0; round < 3000; ++round) {
     std::string id;

@@ -2,12 +2,15 @@
 // no speed.
 //
 //   inventoryctl_timing [ROWS]    ROWS is the size of the large file; default 100,000
+//   inventoryctl_timing ROWS --imports    only the imports, with the file as a workbook too
 //   inventoryctl_timing SKUS STORES    fills a chain, and times the import of one store's file
 #include <format>
 #include <fstream>
+#include <mutex>
 #include <print>
 #include <thread>
 
+#include "cli/workbook_writer.h"
 #include "support/client.h"
 #include "support/daemon.h"
 #include "support/mysql_server.h"
@@ -29,9 +32,74 @@ int64_t PeakKilobytes(pid_t pid) {
   return at == std::string::npos ? 0 : std::stoll(status.substr(at + sizeof("VmHWM:")));
 }
 
+// 200 calls a second by the clock: a Freeze of one of the first SKUs, and then its Release.
+class Buyers {
+ public:
+  explicit Buyers(const Client& client) {
+    for (int buyer = 0; buyer < kBuyers; ++buyer)
+      threads_.emplace_back(
+          [this, &client, buyer](const std::stop_token& stop) { Buy(client, buyer, stop); });
+  }
+
+  // In milliseconds, from when each call was due.
+  double StopForP99() {
+    threads_.clear();
+    if (failed_) throw std::runtime_error("an order failed");
+    std::ranges::sort(waits_);
+    return waits_.empty() ? 0 : waits_[waits_.size() * 99 / 100];
+  }
+
+ private:
+  static constexpr int kBuyers = 10;
+  static constexpr std::chrono::milliseconds kPause{50};
+
+  void Buy(const Client& client, int buyer, const std::stop_token& stop) {
+    auto due = std::chrono::steady_clock::now() + kPause * buyer / kBuyers;
+    std::string id;
+    for (int call = 0; !stop.stop_requested() || call % 2 == 1; ++call, due += kPause) {
+      std::this_thread::sleep_until(due);
+      if (call % 2 == 0) id = std::format("{}-{}", buyer, due.time_since_epoch().count());
+      const std::string order = std::format("reservation_id: '{}' ", id);
+      const bool ok =
+          call % 2 == 1
+              ? client.Release(Parse<api::ReleaseRequest>(order)).ok()
+              : client
+                    .Freeze(Parse<api::FreezeRequest>(std::format(
+                        "{} lines {{ sku: '{}' quantity: 1 }}", order, SkuNumbered(buyer))))
+                    .ok();
+      const std::lock_guard lock(mutex_);
+      failed_ |= !ok;
+      waits_.push_back(
+          std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - due)
+              .count());
+    }
+  }
+
+  std::mutex mutex_;
+  std::vector<double> waits_;
+  bool failed_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+// As a spreadsheet saves it, with each text once and each cell's name.
+void WriteAsWorkbook(const std::string& path, int rows) {
+  WorkbookXml book{.texts = "<si><t>north</t></si>"};
+  std::string sheet = SheetData({"sku|warehouse|quantity"});
+  sheet.erase(sheet.rfind('<'));
+  for (int i = 0; i < rows; ++i) {
+    book.texts += std::format("<si><t>{}</t></si>", SkuNumbered(i));
+    sheet += std::format(
+        R"(<row r="{0}" spans="1:3"><c r="A{0}" t="s"><v>{1}</v></c><c r="B{0}" t="s"><v>0</v></c>)"
+        R"(<c r="C{0}"><v>{2}</v></c></row>)",
+        i + 2, i + 1, 100 + i % 900);
+  }
+  book.sheets.push_back({"Stock", sheet + "</sheetData>"});
+  WriteWorkbook(path, book);
+}
+
 class Timing {
  public:
-  void Files(int rows) {
+  void Imports(int rows) {
     const std::string path = files_.File("stock.csv");
     std::ofstream file(path);
     file << "sku,warehouse,quantity\n";
@@ -39,11 +107,19 @@ class Timing {
     file.close();
     const std::string size = std::format("{} rows", rows);
     Time("import --dry-run", size, {"import", path, "--create-warehouses", "--dry-run"});
-    Time("import", size, {"import", path, "--create-warehouses"});
-    Time("import, again", size, {"import", path});
+    Time("import", size, {"import", path, "--create-warehouses"}, has_stock_);
+    has_stock_ = true;
+    Time("import, unchanged", size, {"import", path}, /*beside_orders=*/true);
+    WriteAsWorkbook(files_.File("stock.xlsx"), rows);
+    Time("the same, a workbook", size, {"import", files_.File("stock.xlsx")},
+         /*beside_orders=*/true);
     Time("import, one new SKU", size,
          {"import", files_.Write("new.csv", std::format("sku,qty\nnew-{},1\n", rows)),
           "--warehouse", "south", "--create-warehouses"});
+  }
+
+  void Lists(int rows) {
+    const std::string size = std::format("{} rows", rows);
     Time("export", size, {"export", files_.File("export.csv")});
     Time("stock, all", size, {"stock"});
     Time("flows", size, {"flows"});
@@ -105,23 +181,29 @@ class Timing {
   }
 
  private:
-  void Time(const std::string& label, const std::string& size, Arguments arguments) {
+  void Time(const std::string& label, const std::string& size, Arguments arguments,
+            bool beside_orders = false) {
     daemon_.client().AwaitFlushed(std::chrono::minutes(10));
     arguments.insert(arguments.begin(), {INVENTORYCTL, "--server", daemon_.address()});
     const std::string errors = files_.Write("errors", "");
+    std::optional<Buyers> buyers;
+    if (beside_orders) buyers.emplace(daemon_.client());
     const auto start = std::chrono::steady_clock::now();
     Process process(arguments, {.error_file = errors});
     int64_t peak = 0;
     while (process.Running()) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
       peak = std::max(peak, PeakKilobytes(process.pid()));
     }
     const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
     if (process.Wait() != 0) throw std::runtime_error(label + " failed: " + ReadFile(errors));
-    std::print("{:22} {:>14} {:9.3f} s {:6} MB\n", label, size, spent.count(), peak / 1024);
+    std::print("{:22} {:>14} {:9.3f} s {:6} MB, daemon {:4} MB{}\n", label, size, spent.count(),
+               peak / 1024, PeakKilobytes(daemon_.process().pid()) / 1024,
+               buyers ? std::format(", orders' p99 {:.1f} ms", buyers->StopForP99()) : "");
     std::fflush(stdout);
   }
 
+  bool has_stock_ = false;
   TempDir files_;
   RedisServer redis_;
   MysqlServer mysql_{{.buffer_pool_mb = 1024, .redo_log_mb = 512}};
@@ -134,22 +216,27 @@ class Timing {
 int main(int argc, char** argv) {
   using inventoryd::test::kMostLines;
   const int rows = argc > 1 ? std::atoi(argv[1]) : 100'000;
-  const int stores = argc > 2 ? std::atoi(argv[2]) : 1;
+  const bool only_imports = argc > 2 && argv[2] == std::string_view("--imports");
+  const int stores = argc > 2 && !only_imports ? std::atoi(argv[2]) : 1;
   if (argc > 3 || rows < kMostLines || stores < 1) {
-    std::fputs("Usage: inventoryctl_timing [ROWS | SKUS STORES], with at least 2000 rows or SKUs\n",
-               stderr);
+    std::fputs(
+        "Usage: inventoryctl_timing [ROWS [--imports] | SKUS STORES], with at least 2000 rows or "
+        "SKUs\n",
+        stderr);
     return 2;
   }
   try {
     inventoryd::test::Timing timing;
-    if (argc > 2) {
+    if (argc > 2 && !only_imports) {
       timing.Chain(rows, stores);
       return 0;
     }
-    timing.Files(10);
-    timing.Orders(1);
-    timing.Files(rows);
-    timing.Orders(kMostLines);
+    for (const auto& [size, lines] : {std::pair(10, 1), std::pair(rows, kMostLines)}) {
+      timing.Imports(size);
+      if (only_imports) continue;
+      timing.Lists(size);
+      timing.Orders(lines);
+    }
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

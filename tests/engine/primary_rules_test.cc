@@ -107,7 +107,12 @@ TEST_F(SafetyRule, Rule15AServerThatCannotCommitSoonAnswersNothing) {
   const std::array<std::function<void()>, 3> answers = {
       [&] { EXPECT_EQ(Do(*daemon, FreezeOf("big", "tea", 2)), v1::REASON_INSUFFICIENT_STOCK); },
       [&] { EXPECT_THROW(mysql.reports->ReadFeed(FeedCursor{9, 9}, flows), StaleCursor); },
-      [&] { mysql.reports->ReadPast({}, monitor.Now()); }};
+      [&] {
+        v1::CountRequest request;
+        SetTime(request.mutable_as_of(), monitor.Now());
+        CountWithHistory count{&request};
+        mysql.reports->ReadPast(count);
+      }};
   std::vector<std::future<void>> running;
   {
     const HeldLog held;

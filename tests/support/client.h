@@ -93,6 +93,8 @@ class Client {
   INVENTORYD_RPC(WarehouseService, Receive)
   INVENTORYD_RPC(WarehouseService, Adjust)
   INVENTORYD_RPC(WarehouseService, Count)
+  INVENTORYD_RPC(WarehouseService, UndoCount)
+  INVENTORYD_RPC(WarehouseService, ImportOrder)
   INVENTORYD_RPC(WarehouseService, CreateTransfer)
   INVENTORYD_RPC(WarehouseService, AdvanceTransfer)
   INVENTORYD_RPC(WarehouseService, ListFlows)

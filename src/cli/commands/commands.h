@@ -8,7 +8,7 @@
 
 #include "cli/failure.h"
 #include "cli/output/times.h"
-#include "cli/stock_file/stock_file.h"
+#include "cli/stock_file/order_file.h"
 
 namespace inventoryd::cli {
 
@@ -99,9 +99,24 @@ struct ImportOptions {
   ReadOptions read;
   std::optional<Figure> figure;
   std::optional<Time> as_of;
+  bool as_of_mtime = false;
+  std::string undo;
+  bool full = false;
+  int max_zeroed = 20;  // percent
+  bool skip_bad = false;
+  std::string rejects;
   std::string note;
   bool create_warehouses = false;
   bool allow_similar = false;
+  bool dry_run = false;
+};
+
+struct OrderImportOptions {
+  std::string path;
+  ReadOptions read;
+  std::optional<Figure> figure;  // of the stock that was imported
+  std::optional<OrderState> state;
+  std::optional<Duration> ttl;
   bool dry_run = false;
 };
 
@@ -134,6 +149,8 @@ ExitCode Archive(const SessionOptions& connection, Time before);
 ExitCode Units(const SessionOptions& connection, const UnitOptions& options);
 ExitCode Top(const SessionOptions& connection, const TopOptions& options);
 ExitCode Import(const SessionOptions& connection, const ImportOptions& options);
+ExitCode UndoImport(const SessionOptions& connection, const ImportOptions& options);
+ExitCode ImportOrders(const SessionOptions& connection, const OrderImportOptions& options);
 ExitCode Export(const SessionOptions& connection, const ExportOptions& options);
 
 // Prints the failure for a person and, with `json`, for a script.

@@ -1,16 +1,14 @@
 // Writes a stock file that `import` reads back with no effect, even if orders flow meanwhile.
 //
-// A long list is read over many moments, but a file has one modification time. So each level that
-// moved during the export is put back to its figure at the start, and the file is dated then.
-#include <fcntl.h>
+// A long list is read over many moments, but the file names one. So each level that moved during
+// the export is put back to its figure at the start.
 #include <google/protobuf/struct.pb.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
 #include <format>
 
+#include "cli/import/count_pass.h"
 #include "cli/output/text.h"
 #include "cli/session.h"
 #include "cli/stock_file/records.h"
@@ -30,11 +28,6 @@ struct Snapshot {
   std::deque<ExportedLevel> levels;  // sorted
   LevelKey::Store keys;
 };
-
-int64_t FigureOf(const api::Quantities& has, Figure figure) {
-  return has.available() + has.frozen() - has.shortfall() +
-         (figure == Figure::kOnHand ? has.unshipped() + has.set_aside() : 0);
-}
 
 auto SortKey(const ExportedLevel& exported) {
   return std::tuple(exported.level.sku(), exported.level.warehouse(), exported.level.lot());
@@ -95,9 +88,12 @@ bool WriteSnapshot(const Snapshot& snapshot, Figure figure, std::FILE* file) {
   const auto cell = [](std::string_view id) {
     return CsvCell(WriteId(HasControl(id) ? Printable(id) : id));
   };
-  std::fputs(figure == Figure::kOnHand ? "sku,warehouse,lot,lot_expiry,on_hand\n"
-                                       : "sku,warehouse,lot,lot_expiry,quantity\n",
+  constexpr std::array kTitles = {"available", "quantity", "on_hand"};
+  std::fputs(std::format("sku,warehouse,lot,lot_expiry,{},as_of,figure\n",
+                         kTitles[std::to_underlying(figure)])
+                 .c_str(),
              file);
+  const std::string trailer = std::format("{},{}", FormatTime(snapshot.time, 6), NameOf(figure));
   for (const ExportedLevel& row : snapshot.levels) {
     // No count can be negative, and 0 would erase the shortfall. A blank leaves it alone.
     if (row.quantity < 0) {
@@ -105,25 +101,18 @@ bool WriteSnapshot(const Snapshot& snapshot, Figure figure, std::FILE* file) {
                        Quoted(row.level.sku()), Quoted(row.level.warehouse()), -row.quantity));
     }
     const std::string line =
-        std::format("{},{},{},{},{}\n", cell(row.level.sku()), cell(row.level.warehouse()),
-                    cell(row.level.lot()), cell(row.expiry.data()),
-                    row.quantity < 0 ? "" : std::to_string(row.quantity));
+        std::format("{},{},{},{},{},{}\n", cell(row.level.sku()), cell(row.level.warehouse()),
+                    cell(row.level.lot()), row.expiry.data(),
+                    row.quantity < 0 ? "" : std::to_string(row.quantity), trailer);
     std::fputs(line.c_str(), file);
   }
-  if (std::fflush(file) != 0 || std::ferror(file) != 0) return false;
-
-  struct stat facts{};
-  if (fstat(fileno(file), &facts) != 0 || !S_ISREG(facts.st_mode)) return true;
-  const google::protobuf::Timestamp time = ToTimestamp(snapshot.time);
-  const std::array<timespec, 2> times = {{{0, UTIME_OMIT}, {time.seconds(), time.nanos()}}};
-  return futimens(fileno(file), times.data()) == 0;
+  return std::fflush(file) == 0 && std::ferror(file) == 0;
 }
 
 // The file is opened only when all figures are known, so a daemon's failure leaves it as it was.
 bool WriteSnapshot(const Snapshot& snapshot, Figure figure, const std::string& path) {
   if (path == "-") return WriteSnapshot(snapshot, figure, stdout);
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "wb"),
-                                                             std::fclose);
+  const File file(std::fopen(path.c_str(), "wb"), std::fclose);
   if (!file) return false;
   // Without the mark, Excel reads the file in the local code page.
   std::fwrite(kByteOrderMark.data(), 1, kByteOrderMark.size(), file.get());
@@ -154,8 +143,7 @@ ExitCode Export(const SessionOptions& connection, const ExportOptions& options) 
   google::protobuf::Struct summary;
   SetCount(summary, "levels", std::ssize(snapshot.levels));
   Member(summary, "as_of").set_string_value(as_of);
-  session.Show(summary, std::format("Exported {} to {}.\nIf you edit or copy it, import it with "
-                                    "--as-of {} to keep the sales since now.\n",
+  session.Show(summary, std::format("Exported {} to {}, as of {}.\n",
                                     Counted(std::ssize(snapshot.levels), "level"),
                                     Printable(options.path), as_of));
   return ExitCode::kOk;

@@ -92,18 +92,21 @@ TerminalSize SizeOfTerminal(int fd) {
 }
 
 Progress::Progress(std::string label, int64_t total)
-    : label_(std::move(label)), total_(total), visible_(isatty(STDERR_FILENO) != 0) {
+    : label_(std::move(label)), total_(total), on_terminal_(isatty(STDERR_FILENO) != 0) {
   Advance(0);
 }
 
 Progress::~Progress() {
-  if (visible_) std::fputs("\r\x1b[K", stderr);
+  if (on_terminal_) std::fputs("\r\x1b[K", stderr);
 }
 
 void Progress::Advance(int64_t steps) {
   constexpr int64_t kBarWidth = 20;
   done_ += steps;
-  if (!visible_) return;
+  const auto now = std::chrono::steady_clock::now();
+  const std::chrono::milliseconds pause(on_terminal_ ? 100 : 5'000);
+  if (now - shown_ < pause && !(on_terminal_ && steps == 0)) return;
+  shown_ = now;
   std::string line = std::format("{} {}", label_, done_ > 0 ? Grouped(done_) : "...");
   if (total_ > 0) {
     const std::string filled(done_ * kBarWidth / total_, '#');
@@ -111,10 +114,11 @@ void Progress::Advance(int64_t steps) {
                        done_ * 100 / total_, Grouped(done_), Grouped(total_));
   }
   if (total_ > 0 && done_ > 0) {
-    const auto spent = std::chrono::steady_clock::now() - start_;
+    const auto spent = now - start_;
     const auto left = std::chrono::ceil<std::chrono::seconds>(spent / done_ * (total_ - done_));
     line += std::format("  {} s left", left.count());
   }
+  if (!on_terminal_) return Warn(line);
   const size_t columns = SizeOfTerminal(STDERR_FILENO).columns;
   std::fputs(std::format("\r{}\x1b[K", Clip(line, columns - 1)).c_str(), stderr);
 }

@@ -35,7 +35,8 @@ Time ToTime(const google::protobuf::Timestamp& timestamp);
 google::protobuf::Timestamp ToTimestamp(Time time);
 Duration ToDuration(const google::protobuf::Duration& duration);
 
-// A bar on standard error, if that is a terminal. It is gone when this object is. Not thread-safe.
+// On standard error. On a terminal it is a bar, which is gone when this object is; in a log, a line
+// every few seconds. Not thread-safe.
 class Progress {
  public:
   // A total of 0 is unknown, and shows only the count.
@@ -50,8 +51,9 @@ class Progress {
   std::string label_;
   int64_t total_;
   int64_t done_ = 0;
-  bool visible_;
+  bool on_terminal_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point shown_ = start_;
 };
 
 struct TerminalSize {

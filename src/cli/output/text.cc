@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 #include <format>
 #include <memory>
@@ -22,6 +23,7 @@ const utf8proc_uint8_t* Bytes(std::string_view text) {
 }
 
 Character FirstCharacter(std::string_view text) {
+  if (const auto first = static_cast<unsigned char>(text[0]); first < 0x80) return {first, 1};
   int32_t code = 0;
   const auto size = utf8proc_iterate(Bytes(text), std::ssize(text), &code);
   return size > 0 ? Character{code, static_cast<size_t>(size)} : Character{kNotUtf8, 1};
@@ -52,11 +54,17 @@ bool IsBlank(int32_t code) {
          ChangesDirection(code) || code == 0x200B || code == 0xFEFF;
 }
 
-size_t Columns(Character character) { return utf8proc_charwidth(character.code); }
+size_t WidthOf(Character character) { return utf8proc_charwidth(character.code); }
 
 }  // namespace
 
 bool IsDigits(std::string_view text) { return !text.empty() && std::ranges::all_of(text, IsDigit); }
+
+std::optional<int64_t> ParseNumber(std::string_view text, int base) {
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
 
 bool IsUtf8(std::string_view text) {
   return !AnyCharacter(text, [](int32_t code) { return code == kNotUtf8; });
@@ -65,6 +73,8 @@ bool IsUtf8(std::string_view text) {
 bool HasControl(std::string_view text) { return AnyCharacter(text, IsControl); }
 
 std::string_view Trim(std::string_view text) {
+  const auto is_visible = [](unsigned char c) { return c > ' ' && c < 0x80; };
+  if (text.empty() || (is_visible(text.front()) && is_visible(text.back()))) return text;
   size_t begin = text.size();
   size_t end = text.size();
   for (size_t at = 0; at < text.size();) {
@@ -105,7 +115,7 @@ size_t Width(std::string_view text) {
   size_t width = 0;
   while (!text.empty()) {
     const Character next = FirstCharacter(text);
-    width += Columns(next);
+    width += WidthOf(next);
     text.remove_prefix(next.size);
   }
   return width;
@@ -115,8 +125,8 @@ std::string_view Clip(std::string_view text, size_t width) {
   size_t end = 0;
   while (end < text.size()) {
     const Character next = FirstCharacter(text.substr(end));
-    if (Columns(next) > width) break;
-    width -= Columns(next);
+    if (WidthOf(next) > width) break;
+    width -= WidthOf(next);
     end += next.size;
   }
   return text.substr(0, end);

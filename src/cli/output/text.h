@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 
@@ -12,6 +14,8 @@ inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsDigits(std::string_view text);  // false if empty
+// Nothing unless all of the text is a whole number.
+std::optional<int64_t> ParseNumber(std::string_view text, int base = 10);
 bool IsUtf8(std::string_view text);
 bool HasControl(std::string_view text);
 
@@ -35,5 +39,15 @@ std::string Grouped(int64_t number);
 
 // "1 row", "2,000 rows".
 std::string Counted(int64_t number, std::string_view noun);
+
+// "a, b and 5 more", where `name` gives each item's text.
+std::string SomeOf(const auto& items, auto name) {
+  constexpr int64_t kMostNamed = 20;
+  std::string text;
+  for (const auto& item : items | std::views::take(kMostNamed))
+    text.append(text.empty() ? "" : ", ").append(name(item));
+  const int64_t more = std::ssize(items) - kMostNamed;
+  return more > 0 ? text + " and " + Grouped(more) + " more" : text;
+}
 
 }  // namespace inventoryd::cli

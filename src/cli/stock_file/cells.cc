@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <format>
+#include <functional>
 #include <vector>
 
 #include "cli/output/text.h"
@@ -12,7 +13,6 @@ namespace inventoryd::cli {
 namespace {
 
 constexpr size_t kMostIdBytes = 128;
-constexpr int64_t kMostQuantity = 1'000'000'000'000;
 constexpr int kMostQuantityDigits = 13;
 
 bool IsOneOf(std::string_view text, std::initializer_list<std::string_view> words) {
@@ -49,10 +49,49 @@ bool IsSpreadsheetError(std::string_view text) {
   return IsOneOf(text, {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"});
 }
 
+bool IsLetter(char c) { return c >= 'a' && c <= 'z'; }
+
+// 1 to 12, or 0.
+int16_t MonthNamed(std::string_view word) {
+  constexpr std::array<std::string_view, 12> kMonths = {
+      "january", "february", "march",     "april",   "may",      "june",
+      "july",    "august",   "september", "october", "november", "december"};
+  for (size_t i = 0; i < kMonths.size() && word.size() >= 3; ++i) {
+    if (kMonths[i].starts_with(word)) return static_cast<int16_t>(i + 1);
+  }
+  return 0;
+}
+
+bool IsWeekday(std::string_view word) {
+  return IsOneOf(word.substr(0, 3), {"mon", "tue", "wed", "thu", "fri", "sat", "sun"});
+}
+
+// Whether it could pass for a number, an amount, a date, a time or a truth value. It errs towards
+// yes.
+bool LooksLikeAValue(std::string_view id) {
+  constexpr size_t kDigitsShownInFull = 11;
+  if (IsDigits(id)) return id.size() > kDigitsShownInFull || (id.size() > 1 && id[0] == '0');
+  std::string folded = Fold(id);
+  if (IsOneOf(folded, {"true", "false", "wahr", "falsch", "vrai", "faux"})) return true;
+  for (const std::string_view sign : {"€", "£", "¥", "₹", "年", "月", "日"}) {
+    for (size_t at = 0; (at = folded.find(sign, at)) != std::string::npos;)
+      folded.replace(at, sign.size(), " ");
+  }
+  bool has_digit = false;
+  const auto is_in_word = [](char c) { return IsLetter(c) || (c & 0x80) != 0; };
+  for (std::string_view rest = folded; !rest.empty();) {
+    has_digit |= std::ranges::any_of(ConsumeWhile(rest, std::not_fn(is_in_word)), IsDigit);
+    const std::string_view word = ConsumeWhile(rest, is_in_word);
+    const bool follows_number = has_digit && IsOneOf(word, {"e", "t", "z", "a", "p", "am", "pm"});
+    if (!word.empty() && !follows_number && MonthNamed(word) == 0) return false;
+  }
+  return has_digit;
+}
+
 bool NeedsApostrophe(std::string_view id) {
   if (id.empty()) return false;
   return Fold(id).find_first_of("=+-@'") == 0 || Trim(id) != id || Compose(id) != id ||
-         IsRoundedNumber(id) || IsSpreadsheetError(id) || IsTotalLabel(id);
+         LooksLikeAValue(id) || IsSpreadsheetError(id) || IsTotalLabel(id);
 }
 
 std::string Unwrap(std::string_view cell) {
@@ -115,33 +154,21 @@ std::optional<Decimal> ReadDecimal(std::string_view text, DecimalMark mark) {
   return number;
 }
 
-int64_t ToWhole(Decimal number) {
+int64_t ToWhole(Decimal number, bool rounds_up) {
   number.digits.erase(0, number.digits.find_first_not_of('0'));
   if (number.digits.empty()) return 0;
   for (; number.digits.back() == '0'; ++number.exponent) number.digits.pop_back();
+  if (number.exponent < 0 && rounds_up) {
+    number.digits.resize(std::clamp<int64_t>(std::ssize(number.digits) + number.exponent, 0,
+                                             kMostQuantityDigits - 1));
+    return ToNumber(number.digits) + 1;
+  }
   if (number.exponent < 0) throw BadCell("is a fraction; count in the SKU's smallest unit");
   if (std::ssize(number.digits) + number.exponent <= kMostQuantityDigits) {
     const int64_t whole = ToNumber(number.digits.append(number.exponent, '0'));
     if (whole <= kMostQuantity) return whole;
   }
   throw BadCell("is above the limit of " + Grouped(kMostQuantity));
-}
-
-bool IsLetter(char c) { return c >= 'a' && c <= 'z'; }
-
-// 1 to 12, or 0.
-int16_t MonthNamed(std::string_view word) {
-  constexpr std::array<std::string_view, 12> kMonths = {
-      "january", "february", "march",     "april",   "may",      "june",
-      "july",    "august",   "september", "october", "november", "december"};
-  for (size_t i = 0; i < kMonths.size() && word.size() >= 3; ++i) {
-    if (kMonths[i].starts_with(word)) return static_cast<int16_t>(i + 1);
-  }
-  return 0;
-}
-
-bool IsWeekday(std::string_view word) {
-  return IsOneOf(word.substr(0, 3), {"mon", "tue", "wed", "thu", "fri", "sat", "sun"});
 }
 
 // The first three numbers or names of months; fewer if anything but a time of day follows them.
@@ -167,6 +194,20 @@ std::vector<std::string_view> DateParts(std::string_view text) {
   return parts;
 }
 
+// 05/2041, May-41, 2041-05 or 05/41.
+std::optional<WrittenDate> LastDayOfMonth(std::string_view month, std::string_view year) {
+  if (month.size() == 4 && IsDigits(month)) std::swap(month, year);
+  const int64_t number = IsDigits(month) && month.size() <= 2 ? ToNumber(month) : MonthNamed(month);
+  if (number < 1 || number > 12 || !IsDigits(year) || (year.size() != 2 && year.size() != 4))
+    return std::nullopt;
+  const auto whole_year = static_cast<int16_t>(ToNumber(year) + (year.size() == 2 ? 2000 : 0));
+  const auto last = std::chrono::year(whole_year) / static_cast<int>(number) / std::chrono::last;
+  const WrittenDate date{{whole_year, static_cast<int16_t>(number),
+                          static_cast<int16_t>(static_cast<unsigned>(last.day()))},
+                         DateOrder::kYearFirst};
+  return whole_year >= 1900 ? std::optional(date) : std::nullopt;
+}
+
 }  // namespace
 
 bool IsId(std::string_view text) {
@@ -183,6 +224,49 @@ std::string WriteId(std::string_view id) {
   return (NeedsApostrophe(id) ? "'" : "") + std::string(id);
 }
 
+std::string WriteText(std::string_view cell) {
+  const bool is_negative_number =
+      cell.starts_with('-') && cell.find_first_not_of("0123456789.,", 1) == std::string_view::npos;
+  const bool runs = Fold(Trim(cell)).find_first_of("=+-@") == 0 && !is_negative_number;
+  return (runs ? "'" : "") + std::string(cell);
+}
+
+bool LooksRewritten(std::string_view cell) {
+  if (cell.size() > sizeof("12-Oct-2040") || !cell.contains('-')) return false;
+  const std::string folded = Fold(Trim(cell));
+  const std::string_view first = std::string_view(folded).substr(0, folded.find('-'));
+  const std::string_view second = std::string_view(folded).substr(first.size() + 1);
+  const auto is_pair = [](std::string_view month, std::string_view number) {
+    return month.size() == 3 && MonthNamed(month) != 0 && number.size() <= 2 && IsDigits(number);
+  };
+  // A spreadsheet writes the month with one capital, unlike the MAY-12 of a catalogue.
+  const bool has_small_letter = std::ranges::any_of(cell, IsLetter);
+  return has_small_letter && (is_pair(first, second) || is_pair(second, first));
+}
+
+std::vector<std::string> SpreadsheetForms(std::string_view id) {
+  if (id.empty() || !IsDigit(id[0])) return {};
+  std::string_view rest = id;
+  std::string_view whole = ConsumeWhile(rest, IsDigit);
+  if (whole.size() == 4 && rest.size() == sizeof("-MM-DD") - 1 && rest[0] == '-' &&
+      rest[3] == '-') {
+    const std::string_view month = rest.substr(1, 2);
+    const std::string_view day = rest.substr(4);
+    std::vector<std::string> forms;
+    for (const std::string_view year : {whole, whole.substr(2)}) {
+      forms.append_range(std::array{std::format("{}/{}/{}", ToNumber(month), ToNumber(day), year),
+                                    std::format("{}/{}/{}", day, month, year),
+                                    std::format("{}.{}.{}", day, month, year)});
+    }
+    return forms;
+  }
+  if (!rest.empty() && !((rest[0] == '.' || rest[0] == ',') && IsDigits(rest.substr(1)))) return {};
+  whole.remove_prefix(std::min(whole.find_first_not_of('0'), whole.size() - 1));
+  rest = rest.substr(0, rest.find_last_not_of("0.,") + 1);
+  if (whole.size() + rest.size() == id.size()) return {};
+  return {std::string(whole).append(rest)};
+}
+
 bool IsTotalLabel(std::string_view cell) {
   std::string label = Fold(Trim(cell));
   if (label.ends_with(':')) label.pop_back();
@@ -191,6 +275,7 @@ bool IsTotalLabel(std::string_view cell) {
 }
 
 std::optional<Quantity> ReadQuantity(std::string_view cell) {
+  if (cell.size() < kMostQuantityDigits && IsDigits(cell)) return Quantity{ToNumber(cell)};
   const std::string folded = Fold(Trim(cell));
   if (IsOneOf(folded, {"", "not stocked", "not tracked", "n/a"})) return std::nullopt;
   std::string_view text = folded;
@@ -199,29 +284,36 @@ std::optional<Quantity> ReadQuantity(std::string_view cell) {
   if (text.ends_with(')') && Consume(text, "(")) {
     text.remove_suffix(1);
     negative = true;
+  } else if (!negative && text.ends_with('-')) {
+    text.remove_suffix(1);
+    negative = true;
   }
 
   const auto with_point = ReadDecimal(text, DecimalMark::kPoint);
   const auto with_comma = ReadDecimal(text, DecimalMark::kComma);
+  // A negative fraction is as much below zero as a whole number, and needs no mending.
+  const auto to_whole = [&](const Decimal& number) {
+    return ToWhole(number, /*rounds_up=*/negative);
+  };
   Quantity quantity;
   if (with_point && with_comma) {
     const bool point_groups = with_comma->exponent > with_point->exponent;
-    quantity.value = ToWhole(point_groups ? *with_comma : *with_point);
+    quantity.value = to_whole(point_groups ? *with_comma : *with_point);
     if (with_point->exponent != with_comma->exponent) {
       quantity.doubtful = point_groups ? DecimalMark::kPoint : DecimalMark::kComma;
     }
     // Nobody groups thousands before an exponent.
     if (quantity.doubtful != DecimalMark::kUnknown && text.find('e') != std::string_view::npos) {
-      quantity = {ToWhole(point_groups ? *with_point : *with_comma), quantity.doubtful};
+      quantity = {to_whole(point_groups ? *with_point : *with_comma), quantity.doubtful};
     }
   } else if (with_point) {
-    quantity = {ToWhole(*with_point), DecimalMark::kPoint};
+    quantity = {to_whole(*with_point), DecimalMark::kPoint};
   } else if (with_comma) {
-    quantity = {ToWhole(*with_comma), DecimalMark::kComma};
+    quantity = {to_whole(*with_comma), DecimalMark::kComma};
   } else {
     throw BadCell("is not a number");
   }
-  if (negative && quantity.value != 0) throw BadCell("is negative");
+  quantity.negative = negative && quantity.value != 0;
   return quantity;
 }
 
@@ -245,6 +337,9 @@ std::optional<WrittenDate> ReadDate(std::string_view cell) {
     throw BadCell("is a spreadsheet's day number; format the column as dates");
   }
   const std::vector<std::string_view> parts = DateParts(text);
+  if (parts.size() == 2 && !text.contains(':')) {
+    if (const auto last_day = LastDayOfMonth(parts[0], parts[1])) return last_day;
+  }
   WrittenDate date{.dotted = std::ranges::count(text, '.') >= 2};
   bool readable = parts.size() == date.parts.size();
   for (size_t i = 0; readable && i < parts.size(); ++i) {

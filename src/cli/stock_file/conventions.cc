@@ -43,7 +43,7 @@ DecimalMark NumberConvention::Infer(const StockFile& file) const {
   if (line_with_point_ != 0) return DecimalMark::kPoint;
   if (line_with_comma_ != 0) return DecimalMark::kComma;
 
-  const char separator = file.layout.separator;
+  const char separator = file.layout.table.separator;
   for (const auto [row, mark] : doubts_) {
     const int64_t last_three = file.rows[row].quantity % kThousand;
     if (separator == ',') {

@@ -29,6 +29,13 @@ iconv_t OpenConverter(const std::string& encoding) {
 
 }  // namespace
 
+bool Record::HasText(size_t from) const {
+  for (size_t column = from; column < cells.size(); ++column) {
+    if (!Trim(cells[column]).empty()) return true;
+  }
+  return false;
+}
+
 Decoder::Decoder(std::FILE* file, std::string encoding)
     : file_(file),
       encoding_(std::move(encoding)),
@@ -123,8 +130,9 @@ void CsvParser::FailAtQuote() const {
       record_.line));
 }
 
-std::string CsvCell(std::string_view text) {
-  if (text.find_first_of(",;|\"") == std::string_view::npos) return std::string(text);
+std::string CsvCell(std::string_view text, char separator) {
+  if (text.find_first_of(",;|\"\t\r\n") == std::string_view::npos && !text.contains(separator))
+    return std::string(text);
   std::string cell(csv_write(nullptr, 0, text.data(), text.size()), '\0');
   csv_write(cell.data(), cell.size(), text.data(), text.size());
   return cell;

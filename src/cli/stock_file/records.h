@@ -30,8 +30,19 @@ class Decoder {
 };
 
 struct Record {
+  // A workbook knows what a cell holds. kDate is one whose text is not what the sheet shows.
+  enum class Type : uint8_t { kText, kNumber, kDate };
+
+  // Cells past the end are empty.
+  std::string_view Cell(size_t column) const {
+    return column < cells.size() ? cells[column] : std::string_view();
+  }
+  Type TypeOf(size_t column) const { return column < types.size() ? types[column] : Type::kText; }
+  bool HasText(size_t from = 0) const;
+
   int64_t line = 0;  // where it starts
   std::vector<std::string> cells;
+  std::vector<Type> types;
 };
 
 // Splits text into records, skipping empty lines. A quote within a line is taken as it comes, as in
@@ -61,7 +72,7 @@ class CsvParser {
   bool after_carriage_return_ = false;
 };
 
-// One cell of a comma-separated file, in quotes if any usual separator is in it.
-std::string CsvCell(std::string_view text);
+// One cell of a file, in quotes if any usual separator is in it.
+std::string CsvCell(std::string_view text, char separator = ',');
 
 }  // namespace inventoryd::cli

@@ -5,148 +5,13 @@
 
 #include "cli/failure.h"
 #include "cli/output/text.h"
-#include "cli/stock_file/conventions.h"
-#include "cli/stock_file/records.h"
+#include "cli/stock_file/row_reader.h"
 
 namespace inventoryd::cli {
 namespace {
 
 constexpr size_t kMostLevelsOfSku = 100'000;
 constexpr size_t kMostLevelsOfShelf = 10'000;  // of a SKU in one warehouse
-
-// Turns the records below the header into rows.
-class RowReader {
- public:
-  RowReader(StockFile& file, const ReadOptions& options)
-      : file_(file),
-        layout_(file.layout),
-        default_warehouse_(options.warehouse),
-        numbers_(options.decimal_mark),
-        dates_(options.date_order) {}
-
-  void Add(const Record& record) {
-    if (record.line > kMostFileLines) {
-      throw BadInput(std::format("a file may have at most {} lines", Grouped(kMostFileLines)));
-    }
-    if (record.line <= layout_.header_line || !HasText(record, 0)) return;
-    if (IsHeaderAgain(record)) return;
-    if (IsTotal(record)) return file_.skipped.Add(record.line, "a row of totals");
-    if (HasSpilled(record)) {
-      return file_.problems.Add(
-          record.line,
-          std::format("{} cells, where the table has {} columns; put quotes round a cell with {} "
-                      "in it",
-                      record.cells.size(), layout_.titles.size(), Quoted({&layout_.separator, 1})));
-    }
-    const size_t rows_before = file_.rows.size();
-    try {
-      ReadRow(record);
-    } catch (const BadCell& bad) {
-      file_.problems.Add(record.line, std::format("{} {} {}", kFieldNames[reading_],
-                                                  Quoted(Cell(record, reading_)), bad.what()));
-    }
-    if (file_.rows.size() == rows_before) LearnDateOrder(record);
-  }
-
-  void Finish() {
-    numbers_.Settle(file_);
-    dates_.Settle(file_);
-  }
-
- private:
-  static bool HasText(const Record& record, size_t from) {
-    for (size_t i = from; i < record.cells.size(); ++i) {
-      if (!Trim(record.cells[i]).empty()) return true;
-    }
-    return false;
-  }
-
-  std::string_view Cell(const Record& record, Field field) const {
-    const size_t column = layout_.columns[field].value_or(SIZE_MAX);
-    return column < record.cells.size() ? record.cells[column] : std::string_view();
-  }
-
-  // As in files that were joined, or printed in pages.
-  bool IsHeaderAgain(const Record& record) const {
-    return layout_.header_line != 0 && std::ranges::all_of(kFields, [&](Field field) {
-             const std::optional<size_t> column = layout_.columns[field];
-             return !column || Trim(Cell(record, field)) == layout_.titles[*column];
-           });
-  }
-
-  bool IsTotal(const Record& record) const {
-    for (const Field field : {kSku, kWarehouse, kLot}) {
-      const std::string_view cell = Cell(record, field);
-      if (!Trim(cell).empty() && !IsTotalLabel(cell)) return false;
-    }
-    return std::ranges::any_of(record.cells, IsTotalLabel);
-  }
-
-  // An unquoted 1,200 is two cells, and pushes the rest of its row to the right.
-  bool HasSpilled(const Record& record) const {
-    if (record.cells.size() <= layout_.titles.size()) return false;
-    const std::string& next = record.cells[layout_.columns[kQuantity].value_or(0) + 1];
-    return HasText(record, layout_.titles.size()) ||
-           (layout_.separator == ',' && next.size() == 3 && IsDigits(next));
-  }
-
-  // Notes the field, for the message if the cell turns out bad.
-  std::string_view Take(const Record& record, Field field) {
-    reading_ = field;
-    return Cell(record, field);
-  }
-
-  std::string ReadSku(const Record& record) {
-    const std::string_view cell = Take(record, kSku);
-    if (layout_.sku_in_brackets && Trim(cell).starts_with('[')) {
-      const size_t begin = cell.find('[') + 1;
-      const size_t end = cell.find("] ");
-      if (end != std::string_view::npos) return ReadId(cell.substr(begin, end - begin));
-    }
-    return ReadId(cell);
-  }
-
-  void ReadRow(const Record& record) {
-    const std::optional<Quantity> quantity = ReadQuantity(Take(record, kQuantity));
-    if (!quantity) {
-      const std::string_view cell = Trim(Cell(record, kQuantity));
-      const std::string_view sku = Trim(Cell(record, kSku));
-      return file_.skipped.Add(
-          record.line, std::format("the quantity{} is {}", sku.empty() ? "" : " of " + Quoted(sku),
-                                   cell.empty() ? "blank" : Quoted(cell)));
-    }
-    const std::string sku = ReadSku(record);
-    if (sku.empty()) return file_.problems.Add(record.line, "no SKU");
-    const std::string warehouse = ReadId(Take(record, kWarehouse));
-    const std::string lot = ReadId(Take(record, kLot));
-    if (const std::optional<WrittenDate> expiry = ReadDate(Take(record, kExpiry))) {
-      if (lot.empty()) {
-        throw BadCell("needs a lot; name one, or leave dates out with --expiry-column none");
-      }
-      dates_.Observe(file_.rows.size(), record.line, *expiry);
-    }
-    numbers_.Observe(file_.rows.size(), record.line, *quantity);
-    file_.rows.push_back(
-        {file_.keys.Add(sku, warehouse.empty() ? default_warehouse_ : warehouse, lot),
-         quantity->value, static_cast<int32_t>(record.line)});
-  }
-
-  // A row that is left out still shows how the file writes its dates.
-  void LearnDateOrder(const Record& record) {
-    try {
-      if (const auto date = ReadDate(Cell(record, kExpiry))) dates_.Narrow(record.line, *date);
-    } catch (const BadCell&) {
-      return;  // the row has its remark already
-    }
-  }
-
-  StockFile& file_;
-  const Layout& layout_;
-  std::string default_warehouse_;
-  NumberConvention numbers_;
-  DateConvention dates_;
-  Field reading_ = kSku;
-};
 
 // Requests are checked one at a time, so what concerns all levels of a SKU is checked here.
 void CheckSku(StockFile& file, size_t begin, size_t end) {
@@ -176,33 +41,109 @@ void CheckSku(StockFile& file, size_t begin, size_t end) {
   }
 }
 
-void DropRepeatedLevels(StockFile& file) {
+[[noreturn]] void FailAtUnusedColumn(Source& source, const Layout& layout, const StockRow& first,
+                                     const StockRow& second) {
+  std::vector<Record> both;
+  source.Read(layout.table, [&](const Record& record) {
+    if (record.line == first.line || record.line == second.line) both.push_back(record);
+    return both.size() < 2;
+  });
+  std::vector<size_t> differing;
+  for (const size_t column : layout.unused) {
+    if (both.size() == 2 && Trim(both[0].Cell(column)) != Trim(both[1].Cell(column)))
+      differing.push_back(column);
+  }
+  if (differing.empty()) throw BadInput("the file changed while it was being read");
+  const size_t column = differing[0];
+  throw BadInput(std::format(
+      "lines {0} and {1} name the same stock of {2}, but differ in the unused column{3} {4} ({5} "
+      "and {6}). "
+      "Say what that is: --warehouse-column {7}, --lot-column {7}, --bin-column {7} to add such "
+      "rows up, or "
+      "--ignore-column {7}",
+      first.line, second.line, Quoted(first.level.sku()), differing.size() > 1 ? "s" : "",
+      SomeOf(differing, [&](size_t it) { return layout.Describe(it); }),
+      Quoted(Trim(both[0].Cell(column))), Quoted(Trim(both[1].Cell(column))),
+      layout.Describe(column)));
+}
+
+void AddBin(StockFile& file, StockRow& sum, const StockRow& row) {
+  sum.quantity += row.quantity;
+  if (sum.quantity > kMostQuantity) {
+    file.problems.Add(row.line,
+                      std::format("its bins add up to more than {}", Grouped(kMostQuantity)));
+    sum.quantity = kMostQuantity;
+  }
+  sum.quantity = std::max(sum.quantity, -kMostQuantity);
+  if (const auto states = file.states.find(row.line); states != file.states.end()) {
+    file.states[sum.line].set_aside += states->second.set_aside;
+    file.states[sum.line].committed += states->second.committed;
+  }
+}
+
+void JoinRowsOfEachLevel(Source& source, StockFile& file) {
   size_t kept = 0;
-  for (const StockRow& row : file.rows) {
-    if (kept == 0 || file.rows[kept - 1].level.text() != row.level.text()) {
-      file.rows[kept++] = row;
+  StockRow in_bin;  // the first row of this level and bin
+  for (const StockRow row : file.rows) {
+    if (kept == 0 || in_bin.level.text() != row.level.text()) {
+      file.rows[kept++] = in_bin = row;
       continue;
     }
-    StockRow& first = file.rows[kept - 1];
-    if (!first.expiry) first.expiry = row.expiry;
-    if (first.quantity == row.quantity) {
+    StockRow& sum = file.rows[kept - 1];
+    if (!sum.expiry) sum.expiry = row.expiry;
+    file.other_rows.push_back(row);
+    if (row.bin != in_bin.bin) {
+      AddBin(file, sum, in_bin = row);
+    } else if (row.rest != in_bin.rest) {
+      FailAtUnusedColumn(source, file.layout, in_bin, row);
+    } else if (row.quantity == in_bin.quantity && row.off_sale == in_bin.off_sale) {
       file.skipped.Add(row.line,
-                       std::format("repeats line {}, and is not added to it", first.line));
+                       std::format("repeats line {}, and is not added to it", in_bin.line));
     } else {
-      file.problems.Add(row.line, std::format("conflicts with line {}, which gives {} for {} in "
-                                              "the same place; keep one row for each level",
-                                              first.line, first.quantity, Quoted(row.level.sku())));
+      file.problems.Add(row.line,
+                        std::format("conflicts with line {}, which gives {} for {} in "
+                                    "the same place; keep one row for each level",
+                                    in_bin.line, in_bin.quantity, Quoted(row.level.sku())));
     }
   }
   file.rows.resize(kept);
 }
 
+void ZeroWhatIsNotForSale(StockFile& file) {
+  for (StockRow& row : file.rows) {
+    if (row.quantity == 0 || (row.quantity > 0 && !row.off_sale)) continue;
+    file.zeroed.Add(row.line,
+                    row.quantity < 0
+                        ? std::format("{} is negative: {}", Quoted(row.level.sku()), row.quantity)
+                        : std::format("{} has {}, but is marked out of stock",
+                                      Quoted(row.level.sku()), row.quantity));
+    row.quantity = 0;
+  }
+}
+
 }  // namespace
 
-void Remarks::Add(int64_t line, std::string text) {
-  ++count_;
-  first_.emplace(line, std::move(text));
-  if (first_.size() > kMostKept) first_.erase(std::prev(first_.end()));
+// A line may have several levels, and a level several lines, so this goes on until none is added.
+// Each round but the last adds a line.
+void StockFile::DropBadLevels() {
+  for (int64_t known = 0; std::exchange(known, problems.count()) < problems.count();) {
+    std::map<std::string_view, int64_t> bad_levels;
+    for (const auto* some : {&rows, &other_rows}) {
+      for (const StockRow& row : *some) {
+        if (row.line != 0 && problems.first().contains(row.line))
+          bad_levels.try_emplace(row.level.text(), row.line);
+      }
+    }
+    const auto is_bad = [&](const StockRow& row) { return bad_levels.contains(row.level.text()); };
+    std::ranges::copy_if(rows, std::back_inserter(other_rows), is_bad);
+    std::erase_if(rows, is_bad);
+    for (const StockRow& row : other_rows) {
+      if (is_bad(row) && !problems.first().contains(row.line))
+        problems.Add(row.line,
+                     std::format("names the same stock as line {}", bad_levels[row.level.text()]));
+    }
+  }
+  SortByLevel(other_rows);
 }
 
 LevelKey LevelKey::Store::Add(std::string_view sku, std::string_view warehouse,
@@ -225,26 +166,29 @@ LevelKey LevelKey::Store::Add(std::string_view sku, std::string_view warehouse,
   return key;
 }
 
-StockFile ReadStockFile(std::FILE* file, const ReadOptions& options) {
-  Decoder decoder(file, options.encoding);
-  std::string text = decoder.Read();
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-
-  StockFile result{FindLayout(text, options.layout)};
-  RowReader reader(result, options);
-  CsvParser parser(result.layout.separator, [&](const Record& record) { reader.Add(record); });
-  for (; !text.empty(); text = decoder.Read()) parser.Feed(text);
-  parser.Finish();
+StockFile ReadStockFile(Source& source, const ReadOptions& options,
+                        const std::function<void()>& tick) {
+  StockFile file{FindLayout(source, kStockFields, options.layout)};
+  file.meaning = FindMeaning(file.layout);
+  if (options.keeps_all_problems) file.problems.KeepAll();
+  RowReader reader(file, options);
+  ReadRecords(source, file.layout, [&](const Record& record) {
+    reader.Add(record);
+    if (std::ssize(file.rows) + std::ssize(file.other_rows) > kMostFileLines)
+      throw BadInput(std::format("a file may have at most {} quantities", Grouped(kMostFileLines)));
+    tick();
+  });
   reader.Finish();
 
-  std::ranges::sort(result.rows, {},
-                    [](const StockRow& row) { return std::pair(row.level.text(), row.line); });
-  for (size_t begin = 0, end = 0; begin < result.rows.size(); begin = end) {
-    end = EndOfRun(result.rows, begin, SameSku);
-    CheckSku(result, begin, end);
+  SortByLevel(file.rows);
+  for (size_t begin = 0, end = 0; begin < file.rows.size(); begin = end) {
+    end = EndOfRun(file.rows, begin, SameSku);
+    CheckSku(file, begin, end);
   }
-  DropRepeatedLevels(result);
-  return result;
+  JoinRowsOfEachLevel(source, file);
+  ZeroWhatIsNotForSale(file);
+  SortByLevel(file.other_rows);
+  return file;
 }
 
 }  // namespace inventoryd::cli

@@ -1,8 +1,8 @@
 // Reads and checks a whole stock file, as far as that needs no daemon.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <cstdio>
 #include <deque>
 #include <map>
 #include <optional>
@@ -11,25 +11,10 @@
 #include <vector>
 
 #include "cli/stock_file/cells.h"
-#include "cli/stock_file/columns.h"
+#include "cli/stock_file/meaning.h"
+#include "cli/stock_file/remarks.h"
 
 namespace inventoryd::cli {
-
-inline constexpr int64_t kMostFileLines = 20'000'000;
-
-// Remarks about lines of a file. All are counted, and those of the first lines are kept.
-class Remarks {
- public:
-  static constexpr size_t kMostKept = 100;
-
-  void Add(int64_t line, std::string text);
-  int64_t count() const { return count_; }
-  const std::multimap<int64_t, std::string>& first() const { return first_; }
-
- private:
-  std::multimap<int64_t, std::string> first_;
-  int64_t count_ = 0;
-};
 
 // A level's SKU, warehouse and lot in 16 bytes, since a file may have millions.
 class LevelKey {
@@ -62,29 +47,69 @@ class LevelKey {
 struct StockRow {
   LevelKey level;
   int64_t quantity = 0;
-  int32_t line = 0;
+  int32_t line = 0;  // 0 for a level that the file leaves out
+  // Hashes of its bin, and of its cells in unused columns.
+  uint32_t bin = 0;
+  uint32_t rest = 0;
   std::optional<std::chrono::year_month_day> expiry;
+  bool negative : 1 = false;  // while it is being read; `quantity` has no sign until then
+  bool off_sale : 1 = false;  // whatever its quantity, none of it is available
+  // See LooksRewritten.
+  bool odd_sku : 1 = false;
+  bool odd_lot : 1 = false;
+};
+
+// Parts of a quantity on hand.
+struct StockStates {
+  int64_t set_aside = 0;
+  int64_t committed = 0;
 };
 
 struct ReadOptions {
+  SourceOptions source;
   LayoutOptions layout;
-  std::string encoding = "UTF-8";
   std::string warehouse;  // for rows that name none
   DecimalMark decimal_mark = DecimalMark::kUnknown;
   std::optional<DateOrder> date_order;
+  bool keeps_all_problems = false;
 };
 
 struct StockFile {
+  // Leaves out the level of each line that has a problem, with all its other lines.
+  void DropBadLevels();
+
   Layout layout;
+  Meaning meaning;
   std::deque<StockRow> rows;  // one for each level, sorted by level
-  Remarks problems;           // if there are any, `rows` must not be imported
+  // Those that set no level of their own: blank, bad, repeated, or added to another. Sorted too.
+  std::deque<StockRow> other_rows;
+  std::map<int32_t, StockStates> states;  // by line, unless they are 0
+  // What an export says of its moment, each spelling once, with its first line.
+  std::map<std::string, int64_t> stated_times;
+  int64_t line_without_level = 0;  // a bad one, whose ids cannot be read
+
+  Remarks problems;
   Remarks skipped;
+  Remarks zeroed;                     // rows that count as 0, although they say otherwise
   std::vector<std::string> readings;  // how figures or dates with two meanings were read
   LevelKey::Store keys;
 };
 
-// Throws a Failure if the file as a whole cannot be read.
-StockFile ReadStockFile(std::FILE* file, const ReadOptions& options);
+// Throws a Failure if the file as a whole cannot be read. `tick` is called for each row.
+StockFile ReadStockFile(
+    Source& source, const ReadOptions& options, const std::function<void()>& tick = [] {});
+
+inline void SortByLevel(std::deque<StockRow>& rows) {
+  const auto place = [](const StockRow& row) {
+    return std::tuple(row.level.text(), row.bin, row.line);
+  };
+  if (!std::ranges::is_sorted(rows, {}, place)) std::ranges::sort(rows, {}, place);
+}
+// The first row whose level's text does not sort before `text`.
+inline auto FirstFrom(const std::deque<StockRow>& rows, std::string_view text) {
+  return std::ranges::lower_bound(rows, text, {},
+                                  [](const StockRow& it) { return it.level.text(); });
+}
 
 // The end of the run of rows, from `begin`, that `same` finds equal to the first.
 template <typename Same>

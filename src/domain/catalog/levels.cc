@@ -62,6 +62,32 @@ v1::Refusal* RefuseIfKit(Tx& tx, std::string_view sku) {
                 "{} is a kit, and has no stock of its own: name its parts", sku);
 }
 
+v1::Refusal* RefuseLineWithoutLot(Tx& tx, std::string_view sku, std::string_view warehouse) {
+  return Refuse(tx, v1::REASON_INVALID_REQUEST, "{} keeps {} in lots, so a line must name one",
+                warehouse, sku);
+}
+
+v1::Refusal* ResolveWarehouses(Tx& tx, const stored::Warehouses& warehouses, Needs& needs) {
+  for (Need& need : needs) {
+    tx.Get(SkuKey(need.sku));
+    if (v1::Refusal* refusal = ResolveDefault(tx, warehouses, need.warehouse)) return refusal;
+  }
+  Merge(needs);
+  return nullptr;
+}
+
+v1::Refusal* ResolveKnownPlaces(Tx& tx, Needs& needs) {
+  const stored::Warehouses& warehouses = GetWarehouses(tx);
+  if (v1::Refusal* refusal = ResolveWarehouses(tx, warehouses, needs)) return refusal;
+  for (const Need& need : needs) {
+    if (GetSku(tx, need.sku) == nullptr) return RefuseUnknownSku(tx, need.sku);
+    if (v1::Refusal* refusal = RefuseIfKit(tx, need.sku)) return refusal;
+    if (FindWarehouse(warehouses, need.warehouse) < 0)
+      return RefuseUnknownWarehouse(tx, need.warehouse);
+  }
+  return nullptr;
+}
+
 std::string DescribeStock(Tx& tx, std::string_view sku) {
   for (const Quantity& it : kQuantities) {
     if (it.slot == kSold) continue;

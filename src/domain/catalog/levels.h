@@ -3,6 +3,7 @@
 #pragma once
 
 #include "domain/catalog/terms.h"
+#include "domain/needs.h"
 
 namespace inventoryd {
 
@@ -11,6 +12,11 @@ const stored::Sku* GetSku(Tx& tx, std::string_view id);
 v1::Refusal* RefuseUnknownSku(Tx& tx, std::string_view sku);
 // For a write that would give it stock.
 v1::Refusal* RefuseIfKit(Tx& tx, std::string_view sku);
+v1::Refusal* RefuseLineWithoutLot(Tx& tx, std::string_view sku, std::string_view warehouse);
+// Gives empty warehouses their meaning. Also reads every SKU, so that one look-up loads them all.
+v1::Refusal* ResolveWarehouses(Tx& tx, const stored::Warehouses& warehouses, Needs& needs);
+// The same, for a write that creates neither.
+v1::Refusal* ResolveKnownPlaces(Tx& tx, Needs& needs);
 // As "3 frozen". Empty if it has nothing but past sales.
 std::string DescribeStock(Tx& tx, std::string_view sku);
 

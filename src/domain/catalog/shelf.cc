@@ -45,9 +45,7 @@ std::string_view LotAt(std::string_view place) {
   return place.substr(place.starts_with(kUndated) ? kUndated.size() : kDateSize);
 }
 
-Key Shelf::PageKey(uint32_t page) const {
-  return MakeKey(KeyKind::kShelfPage, {sku_, settings_.warehouse(), std::to_string(page)});
-}
+Key Shelf::PageKey(uint32_t page) const { return ShelfPageKey(sku_, settings_.warehouse(), page); }
 
 const stored::ShelfPage& Shelf::Page(uint32_t page) const {
   return tx_.GetOrBlank<stored::ShelfPage>(PageKey(page));

@@ -1,7 +1,8 @@
-// Taking stock for an order: Freeze and Amend.
+// Taking stock for an order: Freeze, ImportOrder and Amend.
 #include <algorithm>
 #include <set>
 
+#include "domain/catalog/levels.h"
 #include "domain/orders/reservation_edit.h"
 #include "domain/rules.h"
 
@@ -67,42 +68,39 @@ v1::Refusal* AmendLines(Tx& tx, ReservationEdit& edit, Needs needs) {
   return nullptr;
 }
 
-}  // namespace
+Fingerprint ContentOf(const v1::FreezeRequest& request, const Needs& needs, bool confirm) {
+  Fingerprint content;
+  content.Add(needs).Add(request.buyer_id()).Add(request.order_id());
+  content.Add(request.no_split()).Add(confirm);
+  for (const std::string& warehouse : request.warehouses()) content.Add(warehouse);
+  if (request.allow_incoming()) content.Add("").Add("allow_incoming");
+  return content;
+}
 
-Outcome Freeze(Tx& tx, const v1::FreezeRequest& request) {
-  const Needs needs = MergeLines(request.lines());
-  const auto fingerprint = [&] {
-    Fingerprint content;
-    content.Add(needs).Add(request.buyer_id()).Add(request.order_id());
-    content.Add(request.no_split()).Add(request.confirm());
-    for (const std::string& warehouse : request.warehouses()) content.Add(warehouse);
-    if (request.allow_incoming()) content.Add("").Add("allow_incoming");
-    return content.value();
-  };
+AllocationTerms TermsOfNewOrder(const v1::FreezeRequest& request) {
+  return {request.warehouses(), request.no_split(), request.allow_incoming(),
+          v1::Reservation::default_instance()};
+}
 
-  // A sold-out sale is mostly refusals, so they come before anything is built.
-  Picks picks;
-  const AllocationTerms terms{request.warehouses(), request.no_split(), request.allow_incoming(),
-                              v1::Reservation::default_instance()};
-  if (tx.Get(ReservationKey(request.reservation_id())) == nullptr) {
-    v1::Refusal* refusal =
-        CanSpare(needs) ? Allocate(tx, WithinAllowances(tx, request, needs, terms), terms, picks)
-                        : Allocate(tx, needs, terms, picks);
-    if (refusal != nullptr) return refusal;
+Outcome AnswerRepeatedOrder(Tx& tx, ReservationEdit& edit, const Fingerprint& content) {
+  if (edit.record().has_fingerprint() && edit.record().fingerprint() != content.value())
+    return RefuseReuse(tx, edit.key());
+  const bool gone = edit.state() == v1::Reservation::STATE_RELEASED ||
+                    edit.state() == v1::Reservation::STATE_EXPIRED;
+  return gone ? edit.RefuseClosed() : edit.Replay();
+}
+
+Outcome SellAll(ReservationEdit& edit) {
+  for (v1::Allocation& it : *edit.reservation().mutable_allocations()) {
+    if (it.frozen() > 0) edit.Sell(it, it.frozen());
   }
+  return edit.Save();
+}
 
-  ReservationEdit edit(tx, request.reservation_id());
+Outcome OpenOrder(Tx& tx, ReservationEdit& edit, const v1::FreezeRequest& request,
+                  const Needs& needs, const Fingerprint& content, const Picks& picks) {
   stored::Reservation& hold = edit.record();
-  if (edit.existed()) {
-    if (hold.has_fingerprint() && hold.fingerprint() != fingerprint()) {
-      return RefuseReuse(tx, edit.key());
-    }
-    const bool gone = edit.state() == v1::Reservation::STATE_RELEASED ||
-                      edit.state() == v1::Reservation::STATE_EXPIRED;
-    return gone ? edit.RefuseClosed() : edit.Replay();
-  }
-
-  hold.set_fingerprint(fingerprint());
+  hold.set_fingerprint(content.value());
   *hold.mutable_warehouses() = request.warehouses();
   hold.set_no_split(request.no_split());
   hold.set_allow_incoming(request.allow_incoming());
@@ -113,10 +111,61 @@ Outcome Freeze(Tx& tx, const v1::FreezeRequest& request) {
   SetTime(reservation.mutable_expire_time(),
           tx.now() + (request.has_ttl() ? Length(request.ttl()) : kDefaultTtl));
   for (const Pick& pick : picks) edit.Take(stored::FLOW_KIND_FREEZE, pick);
-  if (request.confirm()) {
-    for (v1::Allocation& it : *reservation.mutable_allocations()) edit.Sell(it, it.frozen());
+  return request.confirm() ? SellAll(edit) : edit.Save();
+}
+
+v1::Refusal* BringGoods(Tx& tx, Needs needs, Picks& picks) {
+  if (v1::Refusal* refusal = ResolveKnownPlaces(tx, needs)) return refusal;
+  for (const Need& need : needs) {
+    const int number = FindWarehouse(GetWarehouses(tx), need.warehouse);
+    if (need.lot.empty() && Contains(GetSku(tx, need.sku)->lotted(), number))
+      return RefuseLineWithoutLot(tx, need.sku, need.warehouse);
+    if (v1::Refusal* refusal = AddLevel(tx, need.sku, need.warehouse, need.lot)) return refusal;
+    tx.Post(stored::FLOW_KIND_RECEIVE, LevelKey(need.sku, need.warehouse, need.lot),
+            {{kFree, need.quantity}});
+    picks.push_back({need.sku, need.warehouse, need.lot, {}, need.quantity});
   }
-  return edit.Save();
+  return nullptr;
+}
+
+}  // namespace
+
+Outcome Freeze(Tx& tx, const v1::FreezeRequest& request) {
+  const Needs needs = MergeLines(request.lines());
+
+  // A sold-out sale is mostly refusals, so they come before anything is built.
+  Picks picks;
+  const AllocationTerms terms = TermsOfNewOrder(request);
+  if (tx.Get(ReservationKey(request.reservation_id())) == nullptr) {
+    v1::Refusal* refusal =
+        CanSpare(needs) ? Allocate(tx, WithinAllowances(tx, request, needs, terms), terms, picks)
+                        : Allocate(tx, needs, terms, picks);
+    if (refusal != nullptr) return refusal;
+  }
+
+  ReservationEdit edit(tx, request.reservation_id());
+  const Fingerprint content = ContentOf(request, needs, request.confirm());
+  return edit.existed() ? AnswerRepeatedOrder(tx, edit, content)
+                        : OpenOrder(tx, edit, request, needs, content, picks);
+}
+
+Outcome ImportOrder(Tx& tx, const v1::ImportOrderRequest& request) {
+  const v1::FreezeRequest& order = request.order();
+  const Needs needs = MergeLines(order.lines());
+  const Fingerprint content = ContentOf(order, needs, /*confirm=*/false);
+  ReservationEdit edit(tx, order.reservation_id());
+  if (edit.existed()) {
+    const Outcome repeat = AnswerRepeatedOrder(tx, edit, content);
+    const bool is_untouched = edit.reservation().version() == 1 && edit.Any(FrozenOf);
+    return repeat.replayed && order.confirm() && is_untouched ? SellAll(edit) : repeat;
+  }
+  Picks picks;
+  const TextSet no_levels;
+  AllocationTerms terms = TermsOfNewOrder(order);
+  terms.replaced = &no_levels;
+  v1::Refusal* refusal =
+      request.with_goods() ? BringGoods(tx, needs, picks) : Allocate(tx, needs, terms, picks);
+  return refusal != nullptr ? refusal : OpenOrder(tx, edit, order, needs, content, picks);
 }
 
 Outcome Amend(Tx& tx, const v1::AmendRequest& request) {

@@ -9,29 +9,6 @@
 namespace inventoryd {
 namespace {
 
-// Also reads every SKU, so that one look-up loads them all.
-v1::Refusal* ResolveWarehouses(Tx& tx, const stored::Warehouses& warehouses, Needs& needs) {
-  for (Need& need : needs) {
-    tx.Get(SkuKey(need.sku));
-    if (v1::Refusal* refusal = ResolveDefault(tx, warehouses, need.warehouse)) return refusal;
-  }
-  Merge(needs);
-  return nullptr;
-}
-
-// The same, for a write that creates neither.
-v1::Refusal* ResolveKnownPlaces(Tx& tx, Needs& needs) {
-  const stored::Warehouses& warehouses = GetWarehouses(tx);
-  if (v1::Refusal* refusal = ResolveWarehouses(tx, warehouses, needs)) return refusal;
-  for (const Need& need : needs) {
-    if (GetSku(tx, need.sku) == nullptr) return RefuseUnknownSku(tx, need.sku);
-    if (v1::Refusal* refusal = RefuseIfKit(tx, need.sku)) return refusal;
-    if (FindWarehouse(warehouses, need.warehouse) < 0)
-      return RefuseUnknownWarehouse(tx, need.warehouse);
-  }
-  return nullptr;
-}
-
 Needs AdjustmentsOf(const v1::AdjustRequest& request, Slot slot) {
   Needs needs;
   for (const v1::AdjustLine& line : request.lines()) {

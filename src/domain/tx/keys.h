@@ -19,6 +19,7 @@ enum class KeyKind : char {
   kAllowance = 'a',
   kReservation = 'r',
   kReceipt = 'q',
+  kCountMark = 'm',
   kTransfer = 'x',
   kSku = 's',
   kLot = 'o',
@@ -56,6 +57,8 @@ inline constexpr auto kKinds = std::to_array<KindTraits>({
      Prototype<stored::Reservation>},
     // The second id is the reservation's or the transfer's, if there is one.
     {KeyKind::kReceipt, 3, "{0} request {2}", KindTraits::kPassing, Prototype<stored::Receipt>},
+    {KeyKind::kCountMark, 1, "the mark of count {0}", KindTraits::kPassing,
+     Prototype<stored::CountMark>},
     {KeyKind::kTransfer, 1, "transfer {0}", KindTraits::kPassing, Prototype<stored::Transfer>},
     {KeyKind::kSku, 1, "SKU {0}", KindTraits::kCatalog, Prototype<stored::Sku>},
     {KeyKind::kLot, 2, "lot {1} of SKU {0}", KindTraits::kCatalog, Prototype<stored::Lot>},
@@ -103,6 +106,9 @@ inline Key ReservationKey(std::string_view id) { return MakeKey(KeyKind::kReserv
 inline Key SkuKey(std::string_view sku) { return MakeKey(KeyKind::kSku, {sku}); }
 inline Key LotKey(std::string_view sku, std::string_view lot) {
   return MakeKey(KeyKind::kLot, {sku, lot});
+}
+inline Key ShelfPageKey(std::string_view sku, std::string_view warehouse, uint32_t page = 0) {
+  return MakeKey(KeyKind::kShelfPage, {sku, warehouse, std::to_string(page)});
 }
 inline Key WaitingListKey(std::string_view sku, std::string_view warehouse,
                           std::string_view page = {}) {

@@ -19,10 +19,11 @@ enum Slot : uint8_t {
   kOthers,  // Set on loading. How far other buckets may be below zero; in totals, what they own.
 
   // A level's facts, which are the same in all its buckets.
-  kStanding,   // See Standing.
-  kFeedTime,   // Last counted, or received into a supplier's warehouse.
-  kCountTime,  // When the figure of the latest count was true.
-  kCounted,    // The sum of all that counts changed.
+  kStanding,      // See Standing.
+  kFeedTime,      // Last counted, or received into a supplier's warehouse.
+  kCountTime,     // When the figure of the latest count was true.
+  kCounted,       // The sum of all that counts changed.
+  kSalesAtCount,  // A digest of what was sold and shipped by then.
 
   kFree,  // Available if above zero, shortfall if below. In totals: available alone.
   kFrozen,
@@ -43,7 +44,7 @@ enum Slot : uint8_t {
   kKeeper = kStanding,
 };
 using Counter = std::array<int64_t, kSlotCount>;
-inline constexpr std::array kFacts{kStanding, kFeedTime, kCountTime, kCounted};
+inline constexpr std::array kFacts{kStanding, kFeedTime, kCountTime, kCounted, kSalesAtCount};
 
 struct Quantity {
   enum Part { kWhole, kAboveZero, kBelowZero };

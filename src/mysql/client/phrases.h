@@ -9,10 +9,11 @@
 
 namespace inventoryd {
 
+inline constexpr size_t kMaxInList = 900;  // MariaDB turns a list of 1,000 into a subquery.
+
 // Calls `statement` for each run of items that is short enough for an IN list.
 template <class Items, class Statement>
 void InChunks(const Items& items, Statement statement) {
-  constexpr size_t kMaxInList = 900;  // MariaDB turns a list of 1,000 into a subquery.
   const std::span all(items.data(), items.size());
   for (size_t start = 0; start < all.size(); start += kMaxInList) {
     statement(all.subspan(start, std::min(kMaxInList, all.size() - start)));

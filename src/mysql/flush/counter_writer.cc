@@ -180,9 +180,8 @@ void CounterWriter::Send(Sql& sql) {
   std::vector<Key> shelves;
   shelves.reserve(shelf_changes_.size());
   for (const auto& [shelf, change] : shelf_changes_) shelves.push_back(shelf);
-  const size_t pending = sql.size();
-  rows_.Select(sql, shelves);
-  if (sql.size() > pending) sql.Run();
+  std::ranges::sort(shelves);
+  if (rows_.Select(sql, shelves)) sql.Run();
   for (const auto& [shelf, change] : shelf_changes_) Add(shelf, {}, TotalsOf(change));
   SendRows(touched_, sql);
 }

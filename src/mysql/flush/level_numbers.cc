@@ -1,6 +1,7 @@
 #include "mysql/flush/level_numbers.h"
 
 #include "mysql/client/upsert.h"
+#include "mysql/rows/by_keys.h"
 
 namespace inventoryd {
 namespace {
@@ -22,11 +23,11 @@ std::vector<std::string_view> Unnumbered(const LevelNumbers& levels) {
 }  // namespace
 
 void SelectLevelNumbers(Sql& sql, LevelNumbers& levels) {
-  InChunks(Unnumbered(levels), [&](std::span<const std::string_view> keys) {
-    WhereKeys(sql << "SELECT sku, warehouse, lot, level FROM level FORCE INDEX (by_ids)", keys);
-    sql << [&levels](Row& row) {
-      const Key key = ReadKey(KeyKind::kLevel, row);
-      levels.at(key) = row.Int();
+  SelectByKeys(sql, "level", Unnumbered(levels), [&](Where where, IsWanted is_wanted) {
+    sql << "SELECT sku, warehouse, lot, level FROM level FORCE INDEX (by_ids)";
+    where();
+    sql << [&levels, is_wanted = std::move(is_wanted)](Row& row) {
+      if (const Key key = ReadKey(KeyKind::kLevel, row); is_wanted(key)) levels.at(key) = row.Int();
     };
   });
 }

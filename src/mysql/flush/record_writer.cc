@@ -31,6 +31,7 @@ std::vector<Column> CopiedColumns(KeyKind kind) {
             {"overdue_time"}};
   }
   if (kind == KeyKind::kWaitingList) return {{"left_short"}};
+  if (kind == KeyKind::kCountMark) return {{"time"}, {"first_sku"}, {"last_sku"}};
   if (kind != KeyKind::kSku) return {};
   std::vector<Column> columns{{"format"}};
   for (const char* name : {"safety_stock", "low_stock_threshold", "buyer_limit", "campaign",
@@ -150,6 +151,10 @@ void RecordWriter::Send(Sql& sql) {
     }
     if (kind == KeyKind::kWaitingList)
       row.AddCell(static_cast<stored::WaitingList&>(record).left_short());
+    if (kind == KeyKind::kCountMark) {
+      const auto& mark = static_cast<stored::CountMark&>(record);
+      row.Add({FromMicros(mark.time()), mark.first_sku(), mark.last_sku()});
+    }
     if (kind == KeyKind::kLot) {
       Relabel(sql, ids, static_cast<stored::Lot&>(old), static_cast<stored::Lot&>(record));
     }

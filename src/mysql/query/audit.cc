@@ -51,13 +51,12 @@ class MysqlAuditSnapshot : public AuditSnapshot {
     };
     TextMap<CounterRows> counters;
     for (const KeyKind kind : {KeyKind::kLevel, KeyKind::kShelfTotals, KeyKind::kTotals}) {
-      SelectCounters(sql_, kind, where,
-                     [&](const Key& key) -> CounterRows& { return counters[key]; });
+      SelectCounters(sql_, kind, where, [&](const Key& key) { return &counters[key]; });
     }
     std::map<Key, RecordRow> records;
     for (const KeyKind kind :
          {KeyKind::kSku, KeyKind::kLot, KeyKind::kShelfPage, KeyKind::kWaitingList}) {
-      SelectRecords(sql_, kind, where, [&](const Key& key) -> RecordRow& { return records[key]; });
+      SelectRecords(sql_, kind, where, [&](const Key& key) { return &records[key]; });
     }
     SkuBooks books;
     log_.AddSums(skus, summed_to_, books.flows, summed_to_ > 0, [this] { Check(); });

@@ -27,10 +27,11 @@ FlowLog::FlowLog(Sql& sql) : sql_(sql) {
 }
 
 // Times never fall, so a search by id spares an index.
-int64_t FlowLog::LastBefore(Time time) {
+int64_t FlowLog::LastBefore(Time time, int64_t most) {
   int64_t low = 0;
-  for (int64_t high = last_flow_id_; low < high;) {
-    const int64_t middle = low + (high - low + 1) / 2;
+  for (int64_t high = most; low < high;) {
+    // It is mostly the last.
+    const int64_t middle = high == most ? high : low + (high - low + 1) / 2;
     sql_ << "SELECT time<" << time << " FROM "
          << (middle <= old_flows_ ? "old_inventory_log" : "flow") << " WHERE flow_id>=" << middle
          << " ORDER BY flow_id LIMIT 1";

@@ -24,8 +24,9 @@ class FlowLog {
   int64_t archived_flow() const { return archived_flow_; }
   Time archived_time() const { return archived_time_; }
 
-  // The id of the last flow before `time`.
-  int64_t LastBefore(Time time);
+  // The id of the last flow before `time`, of those up to `most`.
+  int64_t LastBefore(Time time, int64_t most);
+  int64_t LastBefore(Time time) { return LastBefore(time, last_flow_id_); }
 
   // Adds the SKUs' flows after `flow_id` to `sums`. With `checkpoint`, also the sums up to it,
   // which must be summed_flow(). `check` is called now and then, and may throw.

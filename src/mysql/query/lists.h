@@ -17,10 +17,18 @@ std::string ListStock(Sql& sql, OldSkus& old_skus, const v1::ListStockRequest& f
                       const Page& page, v1::ListStockResponse& response);
 std::string ListWarehouses(Sql& sql, const Page& page, v1::ListWarehousesResponse& response);
 bool SelectBuckets(Sql& sql, const std::string& sku, v1::GetBucketsResponse& response);
-std::optional<TextMap<PastLevel>> SelectPast(Sql& sql, OldSkus& old_skus,
-                                             const v1::CountRequest& request, Time as_of);
 Reports::StockFound SelectStocked(Sql& sql, const std::string& warehouse,
                                   Steady::time_point deadline);
+
+// brief_list.cc
+std::string ListBriefly(Sql& sql, const v1::ListStockRequest& filter, const Page& page,
+                        v1::ListStockResponse& response);
+
+// past_levels.cc
+CountWithHistory SelectPast(Sql& sql, OldSkus& old_skus, const v1::CountRequest& request);
+UndoWithHistory SelectPast(Sql& sql, const v1::UndoCountRequest& request);
+Outcome CountOnSnapshot(Sql& sql, OldSkus& old_skus, const v1::CountRequest& request, Time now,
+                        Arena& arena);
 
 // record_lists.cc
 std::string ListReservations(Sql& sql, const v1::ListReservationsRequest& filter, const Page& page,

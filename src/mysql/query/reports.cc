@@ -15,8 +15,10 @@ class MysqlReports : public Reports {
 
   std::string List(const v1::ListStockRequest& filter, const Page& page,
                    v1::ListStockResponse& response) override {
-    return Durably(
-        [&](Sql& sql) { return ListStock(sql, site_->old_skus, filter, page, response); });
+    return Durably([&](Sql& sql) {
+      return filter.brief() ? ListBriefly(sql, filter, page, response)
+                            : ListStock(sql, site_->old_skus, filter, page, response);
+    });
   }
 
   std::string List(const v1::ListReservationsRequest& filter, const Page& page,
@@ -50,9 +52,19 @@ class MysqlReports : public Reports {
     return Durably([&](Sql& sql) { return SelectBuckets(sql, sku, response); });
   }
 
-  std::optional<TextMap<PastLevel>> ReadPast(const v1::CountRequest& request, Time as_of) override {
-    return Durably([&](Sql& sql) { return SelectPast(sql, site_->old_skus, request, as_of); },
-                   Need::kCurrent);
+  void ReadPast(CountWithHistory& count) override {
+    count = Durably([&](Sql& sql) { return SelectPast(sql, site_->old_skus, *count.request); },
+                    Need::kCurrent);
+  }
+
+  void ReadPast(UndoWithHistory& undo) override {
+    undo = Durably([&](Sql& sql) { return SelectPast(sql, *undo.request); }, Need::kCurrent);
+  }
+
+  Outcome TryCount(const v1::CountRequest& request, Time now, Arena& arena) override {
+    return Durably(
+        [&](Sql& sql) { return CountOnSnapshot(sql, site_->old_skus, request, now, arena); },
+        Need::kCurrent);
   }
 
   StockFound FindStock(const std::string& warehouse, Steady::time_point deadline) override {

@@ -1,10 +1,10 @@
-// Stock and warehouses, now and in the past.
+// Stock and warehouses.
 #include "domain/catalog/warehouses.h"
 #include "domain/operation.h"
 #include "mysql/journal/heads.h"
-#include "mysql/query/flow_log.h"
 #include "mysql/query/lists.h"
 #include "mysql/query/page_fill.h"
+#include "mysql/rows/known_rows.h"
 
 namespace inventoryd {
 namespace {
@@ -117,24 +117,13 @@ v1::GetStockResponse& ReadStock(Sql& sql, const v1::GetStockRequest& request, bo
   if (are_adjacent && request.warehouses().empty() && !request.totals_only())
     rows.SelectSkus(sql, request.skus(0), *request.skus().rbegin());
   sql.Run();
-  View view;
-  Operation operation{&request};
-  const auto run = [&](Tx& tx) {
-    arena.Reset();
-    RunOperation(tx, operation, &arena, {});
-  };
-  RunUntilLoaded(view, now, {}, run, [&](std::span<const Key> keys) {
-    rows.Select(sql, keys);
-    sql.Run();
-    rows.Into({}, keys, view);
-    return true;
-  });
+  const Outcome outcome = rows.Run(sql, &request, now, arena);
   (sql << "COMMIT").Run();
-  if (const v1::Refusal* refusal = operation.outcome.refusal) {
+  if (const v1::Refusal* refusal = outcome.refusal) {
     if (refusal->reason() == v1::REASON_DAMAGED_DATA) throw DamagedRow(refusal->message());
     throw MysqlError(refusal->message());
   }
-  return static_cast<v1::GetStockResponse&>(*operation.outcome.value);
+  return static_cast<v1::GetStockResponse&>(*outcome.value);
 }
 
 }  // namespace
@@ -206,54 +195,6 @@ bool SelectBuckets(Sql& sql, const std::string& sku, v1::GetBucketsResponse& res
   if (total > 0)
     response.set_skew(static_cast<double>(fullest) * head.units / static_cast<double>(total));
   return exists;
-}
-
-std::optional<TextMap<PastLevel>> SelectPast(Sql& sql, OldSkus& old_skus,
-                                             const v1::CountRequest& request, Time as_of) {
-  std::vector<Key> keys;
-  keys.reserve(request.lines_size());
-  for (const v1::CountLine& line : request.lines()) {
-    keys.push_back(LevelKey(
-        line.sku(), line.warehouse().empty() ? kDefaultWarehouse : line.warehouse(), line.lot()));
-  }
-  old_skus.Convert(keys);
-  KnownRows rows;
-  rows.Select(sql << kBeginSnapshot, keys);
-  FlowLog log(sql);
-  if (as_of < log.archived_time()) {
-    (sql << "COMMIT").Run();
-    return std::nullopt;
-  }
-  const int64_t last_before =
-      std::max(log.LastBefore(as_of + std::chrono::microseconds(1)), log.archived_flow());
-
-  // A level with a later count is superseded, and one with no later flow is as it was.
-  LevelNumbers moved;
-  for (const Key& key : keys) {
-    const CounterRows& level = rows.CountersAt(key);
-    if (!level.rows.empty() && level.Whole()[kCountTime] <= Micros(as_of) &&
-        std::max(level.last_flow, log.last_plain_cursor()) > last_before) {
-      moved[key] = level.level;
-    }
-  }
-  SelectLevelNumbers(sql, moved);
-  sql.Run();
-  std::map<Key, FlowLog::PastOfLevel> histories;
-  for (const auto& [key, level] : moved) log.SelectPast(key, level, last_before, histories[key]);
-  (sql << "COMMIT").Run();
-
-  TextMap<PastLevel> past;
-  for (const Key& key : keys) {
-    const Counter now = rows.CountersAt(key).Whole();
-    const auto history = histories.find(key);
-    FlowLog::PastOfLevel level =
-        history != histories.end() ? history->second : FlowLog::PastOfLevel{{now}};
-    const int64_t counted_before = now[kCounted] - level.counted_since;
-    level.then[kFree] -= counted_before;
-    for (PastLevel::WriteOff& it : level.write_offs) it.free_after -= counted_before;
-    past[key] = level;
-  }
-  return past;
 }
 
 Reports::StockFound SelectStocked(Sql& sql, const std::string& warehouse,

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "domain/catalog/warehouses.h"
+#include "mysql/rows/by_keys.h"
 
 namespace inventoryd {
 namespace {
@@ -46,7 +47,7 @@ void KnownRows::SelectWarehouses(Sql& sql) {
          };
 }
 
-void KnownRows::Select(Sql& sql, std::span<const Key> keys) {
+bool KnownRows::Select(Sql& sql, std::span<const Key> keys) {
   std::map<KeyKind, std::vector<std::string_view>> unknown;
   for (const Key& key : keys) {
     if (IsCounter(key)) {
@@ -63,25 +64,31 @@ void KnownRows::Select(Sql& sql, std::span<const Key> keys) {
     unknown[KindOf(key)].emplace_back(key);
   }
   for (const auto& [kind, of_kind] : unknown) {
-    InChunks(of_kind, [&](std::span<const std::string_view> some) {
-      const auto where = [&] { WhereKeys(sql, some); };
-      if (kind == KeyKind::kWarehouses) {
-        SelectWarehouses(sql);
-      } else if (IsCounter(some.front())) {
-        SelectCounters(sql, kind, where, std::bind_front(&KnownRows::CountersAt, this));
+    if (kind == KeyKind::kWarehouses) {
+      SelectWarehouses(sql);
+      continue;
+    }
+    SelectByKeys(sql, TableOf(kind).name, of_kind, [&](Where where, IsWanted is_wanted) {
+      if (IsCounter(of_kind.front())) {
+        SelectCounters(sql, kind, where, [this, is_wanted = std::move(is_wanted)](const Key& key) {
+          return is_wanted(key) ? &CountersAt(key) : nullptr;
+        });
       } else {
-        SelectRecords(sql, kind, where, std::bind_front(&KnownRows::Slot, this));
+        SelectRecords(sql, kind, where, [this, is_wanted = std::move(is_wanted)](const Key& key) {
+          return is_wanted(key) ? &Slot(key) : nullptr;
+        });
       }
     });
   }
+  return !unknown.empty();
 }
 
 void KnownRows::SelectSkus(Sql& sql, std::string_view first, std::string_view last) {
   const auto where = [&] { sql << " WHERE sku BETWEEN " << first << " AND " << last; };
   for (const KeyKind kind : {KeyKind::kSku, KeyKind::kShelfPage}) {
-    SelectRecords(sql, kind, where, std::bind_front(&KnownRows::Slot, this));
+    SelectRecords(sql, kind, where, [this](const Key& key) { return &Slot(key); });
   }
-  const auto counters = std::bind_front(&KnownRows::CountersAt, this);
+  const auto counters = [this](const Key& key) { return &CountersAt(key); };
   SelectCounters(sql, KeyKind::kTotals, where, counters);
   // Levels of lots are mostly retired in time, so those are read by their keys.
   SelectCounters(sql, KeyKind::kLevel, [&] { where(), sql << " AND lot=''"; }, counters);
@@ -96,6 +103,22 @@ void KnownRows::Into(const Scope& scope, std::span<const Key> keys, View& view) 
       view.SetRecord(key, record.bytes, {.damaged = record.damaged});
     }
   }
+}
+
+Outcome KnownRows::Run(Sql& sql, Request request, Time now, Arena& arena) {
+  View view;
+  Operation operation{request};
+  const auto run = [&](Tx& tx) {
+    arena.Reset();
+    RunOperation(tx, operation, &arena, {});
+  };
+  RunUntilLoaded(view, now, {}, run, [&](std::span<const Key> keys) {
+    Select(sql, keys);
+    sql.Run();
+    Into({}, keys, view);
+    return true;
+  });
+  return operation.outcome;
 }
 
 void KnownRows::Trim(size_t max_bytes) {

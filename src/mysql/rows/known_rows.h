@@ -1,6 +1,7 @@
 // Counters and records as the tables have them, loaded by key.
 #pragma once
 
+#include "domain/operation.h"
 #include "mysql/rows/layout.h"
 
 namespace inventoryd {
@@ -9,8 +10,9 @@ namespace inventoryd {
 // references into it.
 class KnownRows {
  public:
-  // Adds statements for the keys that it does not have yet.
-  void Select(Sql& sql, std::span<const Key> keys);
+  // Adds statements for the keys that it does not have yet. May run those before them.
+  // Returns whether there were such keys.
+  bool Select(Sql& sql, std::span<const Key> keys);
   // All that GetStock shows of the SKUs from `first` to `last`, which it must not have yet.
   void SelectSkus(Sql& sql, std::string_view first, std::string_view last);
 
@@ -19,6 +21,8 @@ class KnownRows {
   const RecordRow& RecordAt(std::string_view key) { return Slot(key); }
   void SetRecord(std::string_view key, std::optional<std::string> bytes);
   void Into(const Scope& scope, std::span<const Key> keys, View& view);
+  // Runs the rule on these rows and any that it lacks, and writes nothing. It clears `arena`.
+  Outcome Run(Sql& sql, Request request, Time now, Arena& arena);
 
   // Keeps only counters and catalog records, and of those the warmest within `max_bytes`.
   void Trim(size_t max_bytes);

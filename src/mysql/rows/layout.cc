@@ -13,9 +13,10 @@ Quantity Plain(const char* name, Slot slot) { return {name, slot, Quantity::kWho
 
 std::vector<KeyedTable> MakeLayout() {
   std::vector<Quantity> level(kQuantities.begin(), kQuantities.end());
-  level.insert(level.end(), {Plain("moved", kMoved), Plain("gains", kGains),
-                             Plain("standing", kStanding), Plain("feed_time", kFeedTime),
-                             Plain("count_time", kCountTime), Plain("counted", kCounted)});
+  level.insert(level.end(),
+               {Plain("moved", kMoved), Plain("gains", kGains), Plain("standing", kStanding),
+                Plain("feed_time", kFeedTime), Plain("count_time", kCountTime),
+                Plain("counted", kCounted), Plain("sales_at_count", kSalesAtCount)});
   std::vector<Quantity> shelf;
   shelf.reserve(kQuantities.size());
   for (const Quantity& it : kQuantities) shelf.push_back(Plain(it.name, it.slot_in_totals()));
@@ -45,6 +46,7 @@ std::vector<KeyedTable> MakeLayout() {
        allowance},
       {KeyKind::kReservation, "reservation", {"reservation_id"}, "by_id"},
       {KeyKind::kReceipt, "request", {"rpc", "scope", "request_id"}},
+      {KeyKind::kCountMark, "count_mark", {"request_id"}},
       {KeyKind::kTransfer, "transfer", {"transfer_id"}, "by_id"},
       {KeyKind::kSku, "sku", {"sku"}},
       {KeyKind::kLot, "lot", {"sku", "lot"}},
@@ -138,7 +140,7 @@ Counter CounterRows::In(const Scope& scope, std::string_view key) const {
 }
 
 void SelectCounters(Sql& sql, KeyKind kind, Where where,
-                    std::function<CounterRows&(const Key&)> into) {
+                    std::function<CounterRows*(const Key&)> into) {
   const KeyedTable& table = TableOf(kind);
   ListIds(sql << "SELECT ", table);
   sql << (table.has_units ? ",unit" : ",0");
@@ -147,7 +149,9 @@ void SelectCounters(Sql& sql, KeyKind kind, Where where,
   From(sql, table);
   where();
   sql << [&table, into = std::move(into)](Row& row) {
-    CounterRows& counter = into(ReadKey(table.kind, row));
+    CounterRows* wanted = into(ReadKey(table.kind, row));
+    if (wanted == nullptr) return;
+    CounterRows& counter = *wanted;
     CounterRows::Stored& stored = counter.rows.emplace_back(CounterRows::Stored{row.Small(), {}});
     for (const Quantity& column : table.slots) column.AddTo(stored.value, row.Int());
     if (table.kind != KeyKind::kLevel) return;
@@ -159,7 +163,7 @@ void SelectCounters(Sql& sql, KeyKind kind, Where where,
 }
 
 void SelectRecords(Sql& sql, KeyKind kind, Where where,
-                   std::function<RecordRow&(const Key&)> into) {
+                   std::function<RecordRow*(const Key&)> into) {
   const KeyedTable& table = TableOf(kind);
   ListIds(sql << "SELECT ", table);
   kind == KeyKind::kReservation ? SelectReservationColumns(sql << ",") : void(sql << ",record");
@@ -167,7 +171,9 @@ void SelectRecords(Sql& sql, KeyKind kind, Where where,
   where();
   sql << [kind, into = std::move(into)](Row& row) {
     const Key key = ReadKey(kind, row);
-    RecordRow& record = into(key);
+    RecordRow* wanted = into(key);
+    if (wanted == nullptr) return;
+    RecordRow& record = *wanted;
     if (kind == KeyKind::kReservation) {
       record.bytes = ReadReservation(PartsOf(key)[0], row);
     } else {

@@ -55,11 +55,12 @@ struct RecordRow {
   bool damaged = false;
 };
 
-// These add one statement, whose WHERE clause `where` writes. `into` must live until it has run.
+// These add one statement, whose WHERE clause `where` writes. `into` must live until it has run,
+// and passes over a row with null.
 using Where = absl::FunctionRef<void()>;
 void SelectCounters(Sql& sql, KeyKind kind, Where where,
-                    std::function<CounterRows&(const Key&)> into);
-void SelectRecords(Sql& sql, KeyKind kind, Where where, std::function<RecordRow&(const Key&)> into);
+                    std::function<CounterRows*(const Key&)> into);
+void SelectRecords(Sql& sql, KeyKind kind, Where where, std::function<RecordRow*(const Key&)> into);
 
 // "warehouse, kind, ..." and its reader.
 inline constexpr const char* kWarehouseColumns =

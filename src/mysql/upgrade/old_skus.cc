@@ -47,9 +47,9 @@ void ConvertSome(Sql& sql, std::span<const std::string> ids) {
   std::set<Key> stored_levels;
   SelectCounters(
       sql, KeyKind::kLevel, [&] { Among(sql << " WHERE sku", ids); },
-      [&](const Key& key) -> CounterRows& {
+      [&](const Key& key) {
         if (records.contains(PartsOf(key)[0])) stored_levels.insert(key);
-        return rows.CountersAt(key);
+        return &rows.CountersAt(key);
       });
   // As of the lock-out, so that a conversion which a failover loses comes out the same again.
   Time when;
