@@ -68,7 +68,7 @@ CREATE TABLE IF NOT EXISTS flow_run (
 ) ENGINE = InnoDB;
 
 -- What each count, write-off and find changed, so that a later count as of a past time need not
--- read all flows since.
+-- read all flows since. A count that is its level's first flow has no row.
 CREATE TABLE IF NOT EXISTS level_count (
   level INT UNSIGNED NOT NULL,
   flow_id BIGINT NOT NULL,

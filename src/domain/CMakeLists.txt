@@ -12,4 +12,5 @@ add_library(domain STATIC
 inventoryd_target(domain)
 target_link_libraries(domain
   PUBLIC store_messages absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings
-  PRIVATE util absl::node_hash_map absl::time PkgConfig::xxhash)
+    PkgConfig::xxhash
+  PRIVATE util absl::node_hash_map absl::time)

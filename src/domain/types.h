@@ -5,6 +5,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <google/protobuf/arena.h>
 #include <google/protobuf/message.h>
+#include <xxhash.h>
 
 #include <array>
 #include <chrono>
@@ -73,7 +74,9 @@ inline void SetTime(google::protobuf::Timestamp* stamp, Time time) {
 struct TextHash {
   using is_transparent = void;
   size_t operator()(std::string_view text) const {
-    return absl::Hash<absl::string_view>{}({text.data(), text.size()});
+    // An address differs from run to run, so that nobody can choose ids that collide.
+    static constexpr char kSeed = 0;
+    return XXH3_64bits_withSeed(text.data(), text.size(), reinterpret_cast<uintptr_t>(&kSeed));
   }
 };
 template <class Value>

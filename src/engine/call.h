@@ -69,6 +69,8 @@ struct Job {
   bool Writes() const;
   // It may show thousands of levels.
   bool IsLargeRead() const;
+  // One operation of many lines, as from a stock file.
+  bool IsBulky() const { return lines >= 250 && rest().size() == 1 && !borrowed; }
   // For each run of its operations. After the first few, it frees what the run before made.
   Arena* ArenaForRun();
   // A job must end with exactly one of these.

@@ -53,7 +53,13 @@ std::optional<Round> JobQueue::Take(int max_lines, std::chrono::milliseconds pat
   if (closed_ && jobs_.empty()) return std::nullopt;
   if (streams > 0) Gather(lock, streams);
   Round round;
-  for (int lines = 0; !jobs_.empty() && lines < max_lines; jobs_.pop_front()) {
+  // Bulky jobs take turns with the others, which would else wait for all of them in a row.
+  const auto is_small = std::not_fn(&Job::IsBulky);
+  const bool lets_pass = std::exchange(took_bulky_, false) && std::ranges::any_of(jobs_, is_small);
+  if (lets_pass) std::ranges::stable_partition(jobs_, is_small);
+  for (int lines = 0; !jobs_.empty() && lines < max_lines && !took_bulky_; jobs_.pop_front()) {
+    if (jobs_.front().IsBulky() && lets_pass) break;
+    took_bulky_ = jobs_.front().IsBulky();
     lines += jobs_.front().lines;
     round.push_back(std::move(jobs_.front()));
   }

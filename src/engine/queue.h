@@ -38,6 +38,7 @@ class JobQueue {
   std::deque<Job> jobs_;
   std::atomic<Steady::time_point> oldest_ = Steady::time_point::max();
   size_t last_taken_ = 0;
+  bool took_bulky_ = false;
   bool woken_ = false;
   bool closed_ = false;
 };

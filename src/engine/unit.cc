@@ -6,17 +6,17 @@ namespace {
 constexpr Lane::Shape kWriteLane{.writes = true,
                                  .has_right_of_way = false,
                                  .workers = 3,
-                                 .view_bytes = 96 << 20,
+                                 .view_bytes = 64 << 20,
                                  .stream_jobs = 4};
 constexpr Lane::Shape kReadLane{.writes = false,
                                 .has_right_of_way = true,
                                 .workers = 2,
-                                .view_bytes = 48 << 20,
+                                .view_bytes = 32 << 20,
                                 .stream_jobs = 16};
 constexpr Lane::Shape kLargeReadLane{.writes = false,
                                      .has_right_of_way = false,
                                      .workers = 1,
-                                     .view_bytes = 48 << 20,
+                                     .view_bytes = 32 << 20,
                                      .stream_jobs = 4};
 constexpr std::chrono::milliseconds kPatrolPause(100);
 

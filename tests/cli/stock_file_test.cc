@@ -225,6 +225,7 @@ TEST(StockFile, LosesNoRowToAStrayQuote) {
 TEST(StockFile, RefusesEmptyAndEndlessInput) {
   EXPECT_EQ(Outcome(""), "the file is empty");
   EXPECT_EQ(Outcome("sku,qty\n"), "");
+  EXPECT_THAT(Outcome("sku,barcode,qty\n,123,1\n"), HasSubstr("no row has a SKU"));
   EXPECT_THAT(Outcome("sku,qty\n" + std::string(2 << 20, 'x')), HasSubstr("at most 1 MiB"));
   std::string text = "sku,qty\n";
   for (int i = 0; i < 500; ++i) text += "a,x\n";

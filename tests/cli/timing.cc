@@ -106,12 +106,13 @@ class Timing {
     for (int i = 0; i < rows; ++i) file << SkuNumbered(i) << ",north," << 100 + i % 900 << "\n";
     file.close();
     const std::string size = std::format("{} rows", rows);
-    Time("import --dry-run", size, {"import", path, "--create-warehouses", "--dry-run"});
-    Time("import", size, {"import", path, "--create-warehouses"}, has_stock_);
+    Time("import --dry-run", size,
+         {"import", path, "--create-warehouses", "--figure", "unsold", "--dry-run"});
+    Time("import", size, {"import", path, "--create-warehouses", "--figure", "unsold"}, has_stock_);
     has_stock_ = true;
-    Time("import, unchanged", size, {"import", path}, /*beside_orders=*/true);
+    Time("import, unchanged", size, {"import", path, "--figure", "unsold"}, /*beside_orders=*/true);
     WriteAsWorkbook(files_.File("stock.xlsx"), rows);
-    Time("the same, a workbook", size, {"import", files_.File("stock.xlsx")},
+    Time("the same, a workbook", size, {"import", files_.File("stock.xlsx"), "--figure", "unsold"},
          /*beside_orders=*/true);
     Time("import, one new SKU", size,
          {"import", files_.Write("new.csv", std::format("sku,qty\nnew-{},1\n", rows)),

@@ -21,12 +21,22 @@ struct Chunk {
   size_t end;
 };
 
+// The first requests of an import write on every level, if only its time.
+size_t FurthestEnd(size_t begin, size_t rows, size_t chunks_before, const Tally* trial) {
+  const size_t end = std::min(begin + kMostLines, rows);
+  for (size_t index = begin, written = 0; trial != nullptr && index < end; ++index) {
+    const bool writes = chunks_before < kRequestsInFlight || !trial->is_right[index];
+    if (writes && ++written > kWrittenAtOnce) return index;
+  }
+  return end;
+}
+
 // A SKU's rows stay together if they fit, and failing that those of each warehouse: the daemon
 // takes a line without a lot beside lots only from a request that names one of them.
-std::vector<Chunk> SplitIntoChunks(const std::deque<StockRow>& rows, size_t most) {
+std::vector<Chunk> SplitIntoChunks(const std::deque<StockRow>& rows, const Tally* trial) {
   std::vector<Chunk> chunks;
   for (size_t begin = 0; begin < rows.size(); begin = chunks.back().end) {
-    size_t end = std::min(begin + most, rows.size());
+    size_t end = FurthestEnd(begin, rows.size(), chunks.size(), trial);
     for (const auto same : {SameSku, SameSkuAndWarehouse}) {
       size_t cut = end;
       while (cut > begin && cut < rows.size() && same(rows[cut - 1].level, rows[cut].level)) --cut;
@@ -57,13 +67,16 @@ void FillLine(const StockFile& file, const StockRow& row, api::CountLine& line) 
 
 class CountPass {
  public:
-  CountPass(const CountPlan& plan, bool dry_run)
+  // Without the tally of a trial, it is one.
+  CountPass(const CountPlan& plan, const Tally* trial)
       : plan_(plan),
         file_(plan.file),
-        dry_run_(dry_run),
-        chunks_(SplitIntoChunks(file_.rows, dry_run ? kMostLines : kWrittenAtOnce)),
+        dry_run_(trial == nullptr),
+        chunks_(SplitIntoChunks(file_.rows, trial)),
         id_(ImportId::New(Covers(file_.meaning), chunks_.size())),
-        progress_(dry_run ? "Checking" : "Importing", std::ssize(file_.rows)) {}
+        progress_(dry_run_ ? "Checking" : "Importing", std::ssize(file_.rows)) {
+    tally_.is_right.resize(file_.rows.size());
+  }
 
   const ImportId& id() const { return id_; }
   int64_t counted() const { return counted_; }
@@ -131,6 +144,8 @@ class CountPass {
     }
     const Change change{row, result.before(), result.after(), result.set_aside_change()};
     ++(change.size() == 0 ? tally_.unchanged : tally_.changed);
+    tally_.is_right[index] = change.size() == 0 && !result.sold_since_count() &&
+                             !result.created_sku() && !result.created_lot();
     if (change.size() == 0) return;
     tally_.zeroed += row.line == 0 ? 1 : 0;
     if (change.size() >= least_listed_) tally_.largest.push_back(change);
@@ -186,15 +201,15 @@ int64_t FigureOf(const api::Quantities& has, Figure figure) {
 
 Tally TryCounts(const CountPlan& plan) {
   try {
-    return CountPass(plan, /*dry_run=*/true).Run();
+    return CountPass(plan, /*trial=*/nullptr).Run();
   } catch (const Failure& failure) {
     throw failure.WithMessage(std::format("{}\nNothing was imported.", failure.what()));
   }
 }
 
-Tally ApplyCounts(const CountPlan& plan, std::optional<ImportId>& began) {
+Tally ApplyCounts(const CountPlan& plan, const Tally& trial, std::optional<ImportId>& began) {
   const std::string as_of = FormatTime(ToTime(plan.settings.as_of()), 6);
-  CountPass pass(plan, /*dry_run=*/false);
+  CountPass pass(plan, &trial);
   began = pass.id();
   // For whoever interrupts it.
   if (pass.id().requests > 1)

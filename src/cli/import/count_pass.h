@@ -36,7 +36,8 @@ struct Tally {
   // Only a dry run finds these.
   std::vector<uint32_t> new_skus;  // the index of the first row of each
   std::vector<uint32_t> new_lots;
-  Finding figure_matters;  // The other figure that the title allows would give another result.
+  std::vector<bool> is_right;  // by row: the daemon will pass over it
+  Finding figure_matters;      // The other figure that the title allows would give another result.
   Finding raised_after_sales;
 };
 
@@ -48,7 +49,7 @@ struct CountPlan {
 
 Tally TryCounts(const CountPlan& plan);
 // `began` gets the id before anything is written.
-Tally ApplyCounts(const CountPlan& plan, std::optional<ImportId>& began);
+Tally ApplyCounts(const CountPlan& plan, const Tally& trial, std::optional<ImportId>& began);
 
 // By the books.
 int64_t FigureOf(const api::Quantities& has, Figure figure);

@@ -65,7 +65,7 @@ class StockImport {
     if (!options_.dry_run) {
       WriteRejects();
       const int64_t problems = file_.problems.count();
-      report_.tally = ApplyCounts(Plan(), report_.id);
+      report_.tally = ApplyCounts(Plan(), report_.tally, report_.id);
       if (file_.problems.count() > problems) WriteRejects();
     }
     report_.ShowSummary(session_.json());

@@ -179,6 +179,11 @@ StockFile ReadStockFile(Source& source, const ReadOptions& options,
     tick();
   });
   reader.Finish();
+  if (file.rows.empty() && file.other_rows.empty() && file.problems.count() == 0 &&
+      file.skipped.count() > 0) {
+    throw BadInput(std::format("no row has a SKU in the column {}. Pick another with --sku-column",
+                               file.layout.Describe(file.layout.columns[kSku].value_or(0))));
+  }
 
   SortByLevel(file.rows);
   for (size_t begin = 0, end = 0; begin < file.rows.size(); begin = end) {

@@ -18,6 +18,8 @@ struct LoggedFlow {
   std::string_view reference;
   int64_t step = 0;         // See EntryFlow.
   bool starts_run = false;  // It is its operation's first.
+  bool opens_level =
+      false;  // A count that is its level's first flow, so that there was nothing before.
   std::string_view note;
   std::string_view actor;
   Amounts delta{};

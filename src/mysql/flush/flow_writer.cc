@@ -28,7 +28,7 @@ void FlowWriter::Add(int64_t flow_id, const LoggedFlow& flow, int64_t level, int
     unnumbered_.try_emplace(flow.subject);
     unnumbered_rows_.emplace_back(rows_.size(), flow.subject);
   }
-  if (const std::optional<Correction> it = CorrectionBy(flow)) {
+  if (const std::optional<Correction> it = CorrectionBy(flow); it && !flow.opens_level) {
     counted_rows_.push_back(rows_.size());
     counts_.Add({nullptr, flow_id, int64_t{it->kind}, it->difference, it->free_after});
   }

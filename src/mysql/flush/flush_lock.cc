@@ -6,7 +6,7 @@
 namespace inventoryd {
 namespace {
 
-constexpr size_t kKnownRowBytes = 96 << 20;
+constexpr size_t kKnownRowBytes = 80 << 20;
 
 }  // namespace
 

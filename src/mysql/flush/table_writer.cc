@@ -83,12 +83,14 @@ void TableWriter::Log(const LoggedFlow& flow) {
     }
   }
   int64_t level = 0;
+  LoggedFlow timed = flow;
   if (flow.counter >= 0) {
     CounterRows& counter = rows_.CountersAt(flow.subject);
+    timed.opens_level =
+        flow.kind == stored::FLOW_KIND_COUNT && counter.rows.empty() && counter.last_flow == 0;
     counter.last_flow = flow_id;
     level = counter.level;
   }
-  LoggedFlow timed = flow;
   timed.time = ends_.time = std::max(ends_.time, flow.time);
   flows_.Add(flow_id, timed, level, flow.reference.empty() ? 0 : serial_of_run_);
 }

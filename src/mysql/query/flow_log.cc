@@ -95,14 +95,20 @@ void FlowLog::SelectPast(std::string_view key, int64_t level, int64_t flow_id, P
     };
     sql_ << "SELECT " << kOldAfters;
     from_old() << " AND flow_id<=" << flow_id << " ORDER BY flow_id DESC LIMIT 1"
-               << [&past](Row& row) { past.then = CounterOf(ReadOldAmounts(row)); };
+               << [&past](Row& row) {
+                    past.then = CounterOf(ReadOldAmounts(row));
+                    past.existed = true;
+                  };
     sql_ << "SELECT SUM(delta_available - delta_shortfall)";
     from_old() << " AND kind='count' AND flow_id>" << flow_id << add_counted;
   }
   if (level == 0) return;
   sql_ << "SELECT amounts FROM flow FORCE INDEX (by_level) WHERE level=" << level << " AND flow_id>"
        << old_flows_ << " AND flow_id<=" << flow_id << " ORDER BY flow_id DESC LIMIT 1"
-       << [&past](Row& row) { past.then = CounterOf(UnpackAmounts(row.Text()).after); };
+       << [&past](Row& row) {
+            past.then = CounterOf(UnpackAmounts(row.Text()).after);
+            past.existed = true;
+          };
   sql_ << "SELECT kind, difference, free_after FROM level_count WHERE level=" << level
        << " AND flow_id>" << std::max(flow_id, old_flows_) << " ORDER BY flow_id"
        << [&past](Row& row) {

@@ -37,6 +37,7 @@ class FlowLog {
   // Its figures for `free` lack only the counts since `flow_id`.
   struct PastOfLevel : PastLevel {
     int64_t counted_since = 0;  // What those have changed.
+    bool existed = false;
   };
   // Adds statements. `level` is 0 if it has no number.
   void SelectPast(std::string_view key, int64_t level, int64_t flow_id, PastOfLevel& past);

@@ -78,11 +78,12 @@ class PastReader {
       if (const auto found = moved.find(keys_[index]); found != moved.end()) {
         level = found->second;
         counted_before -= found->second.counted_since;
+        if (found->second.existed) level.then[kFree] -= counted_before;
       } else {
         level.then = now;
+        level.then[kFree] -= counted_before;
       }
       level.now = now;
-      level.then[kFree] -= counted_before;
       for (PastLevel::WriteOff& it : level.write_offs) it.free_after -= counted_before;
     }
   }
