@@ -147,8 +147,8 @@ TEST_P(ReconcilingRedis, MendsAChangedCounter) {
       local packed = redis.pcall('HGET', key, ARGV[1])
       if type(packed) == 'string' then
         local counter = cmsgpack.unpack(packed)
-        for slot = #counter + 1, 7 do counter[slot] = 0 end
-        counter[8] = 50
+        for slot = #counter + 1, 8 do counter[slot] = 0 end
+        counter[9] = 50
         return redis.call('HSET', key, ARGV[1], cmsgpack.pack(counter))
       end
     end)";
