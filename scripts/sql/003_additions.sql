@@ -94,7 +94,7 @@ CREATE TABLE IF NOT EXISTS level_sum (
   amounts VARBINARY(1024) NOT NULL
 ) ENGINE = InnoDB;
 
--- Archived flows, for people alone. It may be dumped and emptied.
+-- Archived flows, for people and for reports. Its oldest rows may be dumped and deleted.
 CREATE TABLE IF NOT EXISTS inventory_log_archive (
   flow_id BIGINT NOT NULL PRIMARY KEY,
   time DATETIME(6) NOT NULL,
@@ -127,6 +127,8 @@ ALTER TABLE inventory_log_archive
   ADD after_set_aside BIGINT NOT NULL DEFAULT 0,
   ADD delta_waiting BIGINT NOT NULL DEFAULT 0,
   ADD after_waiting BIGINT NOT NULL DEFAULT 0;
+
+ALTER TABLE inventory_log_archive ADD KEY by_level (sku, warehouse, lot);
 
 -- A SKU's totals are the sum of its rows.
 CREATE TABLE IF NOT EXISTS sku_total (

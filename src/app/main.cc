@@ -7,6 +7,8 @@
 #include "app/logging.h"
 #include "app/metrics.h"
 #include "app/settings.h"
+#include "app/status_port.h"
+#include "workers/archiver.h"
 #include "workers/flusher.h"
 #include "workers/sweeper.h"
 #include "workers/upgrader.h"
@@ -24,12 +26,14 @@ sigset_t BlockStopSignals() {
   return signals;
 }
 
-void Serve(const Settings& settings, const Database& mysql, const sigset_t& stop_signals) {
+void Serve(const Settings& settings, const Database& mysql, StatusPort& status_port,
+           const sigset_t& stop_signals) {
   const LiveStoreFactory redis = MakeRedisStores(settings.redis, mysql.store_id);
   Engine engine(redis, mysql, settings.engine);
   const Flusher flusher(mysql, engine.monitor(), engine.signals().alerts);
   const Sweeper sweeper(engine, mysql);
   const Upgrader upgrader(mysql);
+  const Archiver archiver(mysql, engine.monitor(), std::chrono::days(settings.archive_after_days));
   Reconciler reconciler(engine, redis, mysql, settings.reconciler);
   engine.AwaitFirstMode();
 
@@ -37,9 +41,9 @@ void Serve(const Settings& settings, const Database& mysql, const sigset_t& stop
   Api api(engine, mysql, reconciler, stats, INVENTORYD_VERSION);
   const Server server(settings.server, api.handlers(),
                       std::bind_front(&Engine::QueueDelay, &engine), stats);
-  std::optional<Metrics> metrics;
-  if (settings.metrics_listen)
-    metrics.emplace(*settings.metrics_listen, api, stats, engine.signals());
+  const StatusPort::Showing showing(
+      status_port, {.metrics = [&] { return MetricsPage(api, stats, engine.signals()); },
+                    .ready = [&] { return api.CanRead(); }});
   spdlog::info("inventoryd {} is serving on {}", INVENTORYD_VERSION,
                settings.server.listen.ToString());
 
@@ -62,6 +66,8 @@ void Run(Settings settings) {
   std::signal(SIGPIPE, SIG_IGN);  // hiredis does not suppress it.
   const sigset_t stop_signals = BlockStopSignals();
   AllowAllDescriptors();
+  // Before the wait for MySQL, which a restart would not shorten.
+  StatusPort status_port(settings.metrics_listen);
   std::string reason;
   std::optional<Database> mysql = OpenMysql(settings.mysql, [&](const MysqlError& error) {
     settings.engine.monitor.starts_after_outage = true;
@@ -70,7 +76,7 @@ void Run(Settings settings) {
     }
     return sigtimedwait(&stop_signals, nullptr, &kRetryPause) < 0;
   });
-  if (mysql) Serve(settings, *mysql, stop_signals);
+  if (mysql) Serve(settings, *mysql, status_port, stop_signals);
   try {
     if (mysql) mysql->flush->All();
   } catch (const MysqlError& error) {

@@ -1,8 +1,7 @@
 #include "app/metrics.h"
 
-#include <prometheus/collectable.h>
-#include <prometheus/exposer.h>
 #include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
 
 namespace inventoryd {
 namespace {
@@ -50,73 +49,45 @@ class Families {
   std::vector<prometheus::MetricFamily> all_;
 };
 
-class Collector : public prometheus::Collectable {
- public:
-  Collector(Api& api, const CallStats& calls, const Signals& signals)
-      : api_(api), calls_(calls), signals_(signals) {}
-
-  std::vector<prometheus::MetricFamily> Collect() const override {
-    constexpr auto kCounter = MetricType::Counter;
-    constexpr auto kGauge = MetricType::Gauge;
-    Families out;
-    out.Start("calls_total", kCounter, "Finished calls, by method and reason.");
-    for (const auto& [name, method] : calls_.methods) out.Add(method.calls, {{"method", name}});
-    out.Start("call_seconds", MetricType::Histogram, "From a call's arrival to its reply.");
-    for (const auto& [name, method] : calls_.methods) out.Add(method.seconds, {{"method", name}});
-    out.Start("batch_operations_total", kCounter, "Operations inside Batch calls, by reason.")
-        .Add(calls_.batch_operations);
-    out.Start("batch_size", MetricType::Histogram, "Operations that shared one commit.")
-        .Add(signals_.batch_size);
-    out.Start("expired_total", kCounter, "Holds that this daemon swept.").Add(signals_.expired);
-    out.Start("borrow_waits_total", kCounter, "Operations that waited for another unit's stock.")
-        .Add(signals_.borrow_waits);
-
-    v1::GetStatusResponse status;
-    api_.FillStatus(status);
-    int64_t unflushed = 0;
-    std::chrono::duration<double> delay{};
-    out.Start("unit_on_redis", kGauge, "1 while the unit is on Redis, 0 while it is on MySQL.");
-    for (const v1::UnitStatus& unit : status.units()) {
-      out.Add(unit.mode() == v1::UnitStatus::MODE_REDIS, {{"unit", std::to_string(unit.unit())}});
-      unflushed += unit.unflushed_flows();
-      delay = std::max<std::chrono::duration<double>>(delay, Length(unit.flush_delay()));
-    }
-    out.Start("mysql_up", kGauge, "1 while MySQL has a primary that commits.")
-        .Add(status.mysql_reachable());
-    out.Start("writable", kGauge, "1 while writes can be served.")
-        .Add(status.write_fault().empty());
-    out.Start("flush_stuck", kGauge, "1 while flows wait and none is flushed.")
-        .Add(status.flush_stuck());
-    out.Start("unflushed_flows", kGauge, "Committed flows not yet in the tables.").Add(unflushed);
-    out.Start("flush_delay_seconds", kGauge, "Age of the oldest unflushed entry.")
-        .Add(delay.count());
-    out.Start("reconcile_differences", kGauge, "Unrepaired differences of the last reconciliation.")
-        .Add(status.last_reconcile().open_differences());
-    out.Start("alerts", kGauge, "Open alerts; GetStatus lists them.").Add(status.alerts_size());
-    return out.Take();
-  }
-
- private:
-  Api& api_;
-  const CallStats& calls_;
-  const Signals& signals_;
-};
-
 }  // namespace
 
-Metrics::Metrics(const Endpoint& listen, Api& api, const CallStats& calls, const Signals& signals)
-    : collector_(std::make_shared<Collector>(api, calls, signals)) {
-  try {
-    exposer_ = std::make_unique<prometheus::Exposer>(listen.ToString(), 1);
-  } catch (const std::exception&) {
-    throw SetupError(
-        std::format("metrics-listen: cannot serve on {}: the address is in use or not "
-                    "of this machine",
-                    listen.ToString()));
-  }
-  exposer_->RegisterCollectable(collector_);
-}
+std::string MetricsPage(Api& api, const CallStats& calls, const Signals& signals) {
+  constexpr auto kCounter = MetricType::Counter;
+  constexpr auto kGauge = MetricType::Gauge;
+  Families out;
+  out.Start("calls_total", kCounter, "Finished calls, by method and reason.");
+  for (const auto& [name, method] : calls.methods) out.Add(method.calls, {{"method", name}});
+  out.Start("call_seconds", MetricType::Histogram, "From a call's arrival to its reply.");
+  for (const auto& [name, method] : calls.methods) out.Add(method.seconds, {{"method", name}});
+  out.Start("batch_operations_total", kCounter, "Operations inside Batch calls, by reason.")
+      .Add(calls.batch_operations);
+  out.Start("batch_size", MetricType::Histogram, "Operations that shared one commit.")
+      .Add(signals.batch_size);
+  out.Start("expired_total", kCounter, "Holds that this daemon swept.").Add(signals.expired);
+  out.Start("borrow_waits_total", kCounter, "Operations that waited for another unit's stock.")
+      .Add(signals.borrow_waits);
 
-Metrics::~Metrics() = default;
+  v1::GetStatusResponse status;
+  api.FillStatus(status);
+  int64_t unflushed = 0;
+  std::chrono::duration<double> delay{};
+  out.Start("unit_on_redis", kGauge, "1 while the unit is on Redis, 0 while it is on MySQL.");
+  for (const v1::UnitStatus& unit : status.units()) {
+    out.Add(unit.mode() == v1::UnitStatus::MODE_REDIS, {{"unit", std::to_string(unit.unit())}});
+    unflushed += unit.unflushed_flows();
+    delay = std::max<std::chrono::duration<double>>(delay, Length(unit.flush_delay()));
+  }
+  out.Start("mysql_up", kGauge, "1 while MySQL has a primary that commits.")
+      .Add(status.mysql_reachable());
+  out.Start("writable", kGauge, "1 while writes can be served.").Add(status.write_fault().empty());
+  out.Start("flush_stuck", kGauge, "1 while flows wait and none is flushed.")
+      .Add(status.flush_stuck());
+  out.Start("unflushed_flows", kGauge, "Committed flows not yet in the tables.").Add(unflushed);
+  out.Start("flush_delay_seconds", kGauge, "Age of the oldest unflushed entry.").Add(delay.count());
+  out.Start("reconcile_differences", kGauge, "Unrepaired differences of the last reconciliation.")
+      .Add(status.last_reconcile().open_differences());
+  out.Start("alerts", kGauge, "Open alerts; GetStatus lists them.").Add(status.alerts_size());
+  return prometheus::TextSerializer().Serialize(out.Take());
+}
 
 }  // namespace inventoryd

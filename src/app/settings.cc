@@ -3,11 +3,11 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <arpa/inet.h>
-#include <openssl/ssl.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
-#include <fstream>
+
+#include "rpc/secret_files.h"
 
 namespace inventoryd {
 namespace {
@@ -68,12 +68,14 @@ void Declare(CLI::App& app, Given& given, Settings& settings) {
          "0: never");
   number("--reconcile-alert-threshold", settings.reconciler.alert_threshold, 0, 1'000'000'000,
          "More differences than this raise an alert");
+  number("--archive-after-days", settings.archive_after_days, 0, 18'000,
+         "Older flows are archived; 0: never");
   file("--tokens-file", given.tokens_file, "One caller a line: NAME ROLE[,ROLE...] TOKEN");
   file("--tls-cert", given.tls_cert, "Serve TLS with this certificate chain");
   file("--tls-key", given.tls_key, "Its private key");
   file("--tls-client-ca", given.tls_client_ca, "Require client certificates from this authority");
   app.add_flag("--allow-anonymous", given.allow_anonymous, "Serve any address with no credentials");
-  option("--metrics-listen", given.metrics_listen, "HOST:PORT for Prometheus");
+  option("--metrics-listen", given.metrics_listen, "HOST:PORT for /metrics, /livez and /readyz");
   option("--log-level", settings.log_level, "")
       ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
   option("--log-format", settings.log_format, "")->check(CLI::IsMember({"text", "json"}));
@@ -100,41 +102,6 @@ std::vector<std::string> FromEnvironment(const CLI::App& app) {
   return flags;
 }
 
-// Puts the setting's name before any error.
-template <class Read>
-auto Named(std::string_view name, Read read) {
-  try {
-    return read();
-  } catch (const SetupError& error) {
-    throw SetupError(std::format("{}: {}", name, error.what()));
-  }
-}
-
-// Without its final line break; empty if no file is named.
-std::string FileText(std::string_view setting, const std::string& path) {
-  if (path.empty()) return "";
-  constexpr size_t kMaxBytes = 1 << 20;
-  std::ifstream file(path, std::ios::binary);
-  std::string text(kMaxBytes, '\0');
-  text.resize(file.read(text.data(), kMaxBytes).gcount());
-  const char* fault = text.size() == kMaxBytes ? "is larger than 1 MB"
-                      : !file.eof()            ? "cannot be read"
-                                               : nullptr;
-  text.erase(text.find_last_not_of("\r\n") + 1);
-  if (fault == nullptr && text.empty()) fault = "is empty";
-  if (fault != nullptr) throw SetupError(std::format("{}: {} {}", setting, path, fault));
-  return text;
-}
-
-std::string PemText(std::string_view setting, const std::string& path) {
-  const std::string text = FileText(setting, path);
-  if (path.empty()) return "";
-  if (text.find("-----BEGIN ") == text.npos) {
-    throw SetupError(std::format("{}: {} is not a PEM file", setting, path));
-  }
-  return text + "\n";
-}
-
 Endpoint ListenAddress(std::string_view setting, const std::string& text) {
   return Named(setting, [&] {
     Endpoint endpoint = ParseEndpoint(text);
@@ -155,36 +122,15 @@ void Require(bool holds, const char* fault) {
   if (!holds) throw SetupError(fault);
 }
 
-// gRPC would start all the same, and fail each handshake.
-void CheckTlsFiles(const Given& given) {
-  if (given.tls_cert.empty()) return;
-  const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> tls(SSL_CTX_new(TLS_server_method()),
-                                                              SSL_CTX_free);
-  SSL_CTX_set_default_passwd_cb(tls.get(), [](char*, int, int, void*) { return 0; });
-  Require(
-      SSL_CTX_use_certificate_chain_file(tls.get(), given.tls_cert.c_str()) == 1 &&
-          SSL_CTX_use_PrivateKey_file(tls.get(), given.tls_key.c_str(), SSL_FILETYPE_PEM) == 1 &&
-          SSL_CTX_check_private_key(tls.get()) == 1,
-      "tls-cert and tls-key are not a certificate and its unencrypted key");
-  Require(given.tls_client_ca.empty() ||
-              SSL_CTX_load_verify_locations(tls.get(), given.tls_client_ca.c_str(), nullptr) == 1,
-          "tls-client-ca: the file holds no certificate");
-}
-
 void ResolveServer(const Given& given, ServerSettings& server) {
   server.listen = ListenAddress("listen", given.listen);
   server.max_connection_age = std::chrono::seconds(given.max_connection_age_seconds);
   Require(given.tls_cert.empty() == given.tls_key.empty(), "tls-cert and tls-key go together");
   Require(given.tls_client_ca.empty() || !given.tls_cert.empty(),
           "tls-client-ca needs tls-cert and tls-key");
-  server.tls_certificate = PemText("tls-cert", given.tls_cert);
-  server.tls_key = PemText("tls-key", given.tls_key);
-  server.tls_client_authority = PemText("tls-client-ca", given.tls_client_ca);
-  CheckTlsFiles(given);
-  if (const std::string text = FileText("tokens-file", given.tokens_file); !text.empty()) {
-    server.tokens = Named("tokens-file", [&] { return Tokens(text); });
-  }
-  Require(IsLoopback(server.listen.host) || given.allow_anonymous || !server.tokens.empty() ||
+  server.credentials = {given.tokens_file, given.tls_cert, given.tls_key, given.tls_client_ca};
+  CheckCredentials(server.credentials);
+  Require(IsLoopback(server.listen.host) || given.allow_anonymous || !given.tokens_file.empty() ||
               !given.tls_client_ca.empty(),
           "listen: anyone who reaches this address could change stock: set tokens-file or "
           "tls-client-ca, listen on loopback, or set allow-anonymous");

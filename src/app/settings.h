@@ -14,6 +14,7 @@ struct Settings {
   MysqlSettings mysql;
   Engine::Options engine;
   Reconciler::Options reconciler;
+  int archive_after_days = 0;
   std::optional<Endpoint> metrics_listen;
   std::string log_level = "info";
   std::string log_format = "text";

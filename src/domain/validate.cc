@@ -457,6 +457,18 @@ std::string Validate(const v1::ListFlowsRequest& request) {
   return checks.Fault();
 }
 
+std::string Validate(const v1::ListSalesRequest& request) {
+  Checks checks;
+  checks.That(request.has_start_time() && request.has_end_time(),
+              "start_time and end_time are required");
+  checks.Stamp("start_time", request.start_time()).Stamp("end_time", request.end_time());
+  checks.That(checks.Fault().empty() && ToTime(request.start_time()) <= ToTime(request.end_time()),
+              "end_time lies before start_time");
+  return checks.OptionalId("sku", request.sku())
+      .OptionalId("warehouse", request.warehouse())
+      .Fault();
+}
+
 std::string Validate(const v1::WatchFlowsRequest& request) {
   return Checks()
       .That(request.cursor().empty() || !request.from_now(), "give cursor or from_now, not both")
@@ -477,6 +489,9 @@ std::string Validate(const v1::ListStockRequest& request) {
               "brief does not go with expires_before");
   checks.That(!request.brief() || !request.totals_only() || request.warehouse().empty(),
               "brief with totals_only does not go with warehouse");
+  checks.That(!request.has_as_of() || (request.brief() && !request.totals_only()),
+              "as_of needs brief, and does not go with totals_only");
+  checks.Stamp("as_of", request.as_of());
   return checks.OptionalId("warehouse", request.warehouse()).Page(request.page_size()).Fault();
 }
 

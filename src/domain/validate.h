@@ -40,6 +40,7 @@ std::string Validate(const v1::UpdateLotRequest& request);
 std::string Validate(const v1::DeleteSkuRequest& request);
 std::string Validate(const v1::DeleteWarehouseRequest& request);
 std::string Validate(const v1::ListFlowsRequest& request);
+std::string Validate(const v1::ListSalesRequest& request);
 std::string Validate(const v1::WatchFlowsRequest& request);
 std::string Validate(const v1::ListWarehousesRequest& request);
 std::string Validate(const v1::ListStockRequest& request);

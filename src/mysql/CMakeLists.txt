@@ -4,7 +4,7 @@ add_library(mysql_store STATIC
   flush/level_numbers.cc flush/record_writer.cc flush/reservation_writer.cc flush/side_writer.cc
   flush/table_writer.cc journal/journal.cc primary/durability.cc primary/follower.cc
   primary/members.cc primary/scout.cc primary/server_checks.cc primary/terms.cc query/archive.cc
-  query/audit.cc query/brief_list.cc query/past_levels.cc
+  query/audit.cc query/brief_list.cc query/history.cc query/sales_list.cc query/past_levels.cc
   query/flow_lists.cc query/flow_log.cc query/flow_search.cc query/record_lists.cc
   query/reports.cc query/stock_lists.cc rows/by_keys.cc rows/flow_row.cc rows/known_rows.cc rows/layout.cc
   rows/reservation_row.cc upgrade/backfill.cc upgrade/migrate.cc upgrade/old_journal.cc

@@ -11,22 +11,24 @@ using HealthRequest = grpc::health::v1::HealthCheckRequest;
 using HealthResponse = grpc::health::v1::HealthCheckResponse;
 using ServingStatus = HealthResponse::ServingStatus;
 
-ServingStatus HealthOf(const std::string& service, Monitor& monitor, bool draining) {
-  bool serving = monitor.mysql_up();
-  if (service == "redis") {
-    const std::shared_ptr<const StoreState> state = monitor.state();
-    serving = std::ranges::none_of(state->units, [](const auto& it) { return it.head.sealed; });
-  } else if (service == "flush") {
-    serving = serving && !monitor.health().flush_stuck();
-  } else if (service != "mysql") {
-    const auto* pool = google::protobuf::DescriptorPool::generated_pool();
-    if (!service.empty() &&
-        !(service.starts_with("inventory.") && pool->FindServiceByName(service) != nullptr)) {
-      return HealthResponse::SERVICE_UNKNOWN;
-    }
-    serving = monitor.health().write_fault().empty() && !draining;
-  }
-  return serving ? HealthResponse::SERVING : HealthResponse::NOT_SERVING;
+bool IsOnRedis(const Monitor& monitor) {
+  const std::shared_ptr<const StoreState> state = monitor.state();
+  return std::ranges::none_of(state->units, [](const auto& it) { return it.head.sealed; });
+}
+
+ServingStatus HealthOf(const std::string& service, const Api& api, Monitor& monitor) {
+  const auto status = [](bool serving) {
+    return serving ? HealthResponse::SERVING : HealthResponse::NOT_SERVING;
+  };
+  if (service == "read") return status(api.CanRead());
+  if (service == "mysql") return status(monitor.mysql_up());
+  if (service == "flush") return status(monitor.mysql_up() && !monitor.health().flush_stuck());
+  if (service == "redis") return status(IsOnRedis(monitor));
+  const auto* pool = google::protobuf::DescriptorPool::generated_pool();
+  const bool means_writes =
+      service.empty() || service == "write" ||
+      (service.starts_with("inventory.") && pool->FindServiceByName(service) != nullptr);
+  return means_writes ? status(api.CanWrite()) : HealthResponse::SERVICE_UNKNOWN;
 }
 
 class HealthFeed : public Feed {
@@ -59,6 +61,14 @@ Api::Api(Engine& engine, const Database& database, Reconciler& reconciler, CallS
   AddFlowFeed();
   AddAdmin();
   AddHealth();
+}
+
+bool Api::CanRead() const {
+  return !draining_ && (engine_.monitor().mysql_up() || IsOnRedis(engine_.monitor()));
+}
+
+bool Api::CanWrite() const {
+  return !draining_ && engine_.monitor().health().write_fault().empty();
 }
 
 void Api::FillStatus(v1::GetStatusResponse& status) {
@@ -128,7 +138,7 @@ void Api::AddAdmin() {
 void Api::AddHealth() {
   const auto read = [this](const Message& request) {
     return [this, service = static_cast<const HealthRequest&>(request).service()] {
-      return HealthOf(service, engine_.monitor(), draining_);
+      return HealthOf(service, *this, engine_.monitor());
     };
   };
   Handler& health = handlers_[std::string(HealthRequest::descriptor()->full_name())];

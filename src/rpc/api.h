@@ -4,6 +4,7 @@
 #include "domain/validate.h"
 #include "engine/recent_stock.h"
 #include "rpc/call_stats.h"
+#include "rpc/refusal_log.h"
 #include "rpc/task_pool.h"
 #include "store/reports.h"
 #include "workers/reconciler.h"
@@ -19,7 +20,9 @@ class Api {
   const Handlers& handlers() const { return handlers_; }
   // Health turns NOT_SERVING, and a reconciliation stops.
   void StartDraining() { draining_ = true; }
-  // As last seen; it does not block.
+  // These go by what was last seen, and do not block. Without MySQL, Redis still has stale answers.
+  bool CanRead() const;
+  bool CanWrite() const;
   void FillStatus(v1::GetStatusResponse& status);
 
  private:
@@ -60,7 +63,7 @@ class Api {
   void SetOperation(Exchange& exchange, Request request);
   void Submit(Exchange& exchange, Request request);
   void ReplyWithOutcome(Exchange& exchange);
-  void AlertIfDamaged(const v1::Refusal& refusal);
+  void NoteRefusal(const Operation& operation, std::string_view actor);
   void HandleBatch(Exchange& exchange);
   void ReplyToBatch(Exchange& exchange);
   // Runs `task` on a pool thread, once the tables hold every acknowledged write.
@@ -93,6 +96,7 @@ class Api {
   std::atomic<bool> draining_ = false;
   Handlers handlers_;
   RecentStock recent_stock_;
+  RefusalLog refusals_;
   TaskPool queries_{4, 256};
   TaskPool status_{1, 256};
   TaskPool stale_reads_{1, 4'096};

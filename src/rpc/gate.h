@@ -26,7 +26,9 @@ class Gate {
   };
 
   Gate(const ServerSettings& its_settings, Server::QueueDelay queue_delay)
-      : settings(its_settings), queue_delay_(std::move(queue_delay)) {}
+      : settings(its_settings),
+        credentials(its_settings.credentials),
+        queue_delay_(std::move(queue_delay)) {}
 
   // These two return null, or why the call is refused. Either way its ticket must be returned.
   const char* Enter(Ticket& ticket, size_t request_bytes, Steady::time_point arrived,
@@ -37,6 +39,7 @@ class Gate {
   void Return(const Ticket& ticket);
 
   const ServerSettings& settings;
+  const Credentials credentials;
   std::atomic<bool> closed = false;
   std::atomic<int64_t> admitted = 0;    // Unary calls whose reply is not yet sent.
   std::atomic<int64_t> live_calls = 0;  // Those awaiting a request included.

@@ -14,7 +14,7 @@ constexpr size_t kMaxTokenBytes = 640;
 // bytes are the same from one call to the next.
 template <class Request>
 std::string FiltersOf(Request request) {
-  request.clear_page_size();
+  if constexpr (requires { request.page_size(); }) request.clear_page_size();
   request.clear_page_token();
   request.DiscardUnknownFields();
   return std::string(Request::descriptor()->name()) + request.SerializeAsString();
@@ -49,9 +49,15 @@ void Api::AddList() {
       return MakeRefusal(exchange.arena, v1::REASON_INVALID_REQUEST,
                          "page_token did not come from a list with these filters");
     }
-    const int size = request.page_size() == 0 ? kDefaultPageSize : request.page_size();
-    const Page page{std::min(size, kMaxPageSize), *after, engine_.monitor().Now()};
-    response.set_next_page_token(MakeToken(filters, reports_.List(request, page, response)));
+    Page page{kDefaultPageSize, *after, engine_.monitor().Now()};
+    if constexpr (requires { request.page_size(); }) {
+      if (request.page_size() != 0) page.size = std::min(request.page_size(), kMaxPageSize);
+    }
+    try {
+      response.set_next_page_token(MakeToken(filters, reports_.List(request, page, response)));
+    } catch (const StaleCursor& error) {
+      return MakeRefusal(exchange.arena, v1::REASON_STALE_CURSOR, error.what());
+    }
     return nullptr;
   };
   AddQuery<ListRequest, Response>(kReadRole, queries_, list);
@@ -59,6 +65,7 @@ void Api::AddList() {
 
 void Api::AddLists() {
   AddList<v1::ListFlowsRequest, v1::ListFlowsResponse>();
+  AddList<v1::ListSalesRequest, v1::ListSalesResponse>();
   AddList<v1::ListStockRequest, v1::ListStockResponse>();
   AddList<v1::ListReservationsRequest, v1::ListReservationsResponse>();
   AddList<v1::ListTransfersRequest, v1::ListTransfersResponse>();

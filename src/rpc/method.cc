@@ -75,8 +75,8 @@ RawService::RawService(const google::protobuf::ServiceDescriptor& service) {
 v1::Refusal* Method::Authorize(const grpc::ServerContext& context, Arena* arena,
                                std::string_view& actor) const {
   if (handler.role == kAnyone) return nullptr;
-  if (gate.settings.tokens.empty()) {
-    if (gate.settings.tls_client_authority.empty()) return nullptr;
+  if (gate.settings.credentials.tokens.empty()) {
+    if (gate.settings.credentials.tls_client_authority.empty()) return nullptr;
     // The connection owns the name, and outlives the call.
     for (const grpc::string_ref& name :
          context.auth_context()->FindPropertyValues("x509_common_name")) {
@@ -86,7 +86,8 @@ v1::Refusal* Method::Authorize(const grpc::ServerContext& context, Arena* arena,
   }
   const auto header = context.client_metadata().find("authorization");
   const bool given = header != context.client_metadata().end();
-  const Caller* caller = given ? gate.settings.tokens.Find(ViewOf(header->second)) : nullptr;
+  const std::shared_ptr<const Tokens> tokens = gate.credentials.tokens();
+  const Caller* caller = given ? tokens->Find(ViewOf(header->second)) : nullptr;
   if (caller == nullptr) {
     return MakeRefusal(arena, v1::REASON_UNAUTHENTICATED,
                        given ? "the bearer token is not known" : "a bearer token is required");
@@ -95,7 +96,7 @@ v1::Refusal* Method::Authorize(const grpc::ServerContext& context, Arena* arena,
     return MakeRefusal(arena, v1::REASON_PERMISSION_DENIED,
                        std::format("{} lacks the role {}", caller->name, RoleName(handler.role)));
   }
-  actor = caller->name;
+  actor = *Arena::Create<std::string>(arena, caller->name);  // The tokens may be replaced.
   return nullptr;
 }
 

@@ -78,11 +78,13 @@ void AbridgeBatch(Message& message, size_t limit) {
 void Api::ReplyWithOutcome(Exchange& exchange) {
   const Outcome& outcome = exchange.only_operation.outcome;
   if (outcome.refusal == nullptr) return exchange.Reply(Assemble(outcome, *exchange.response));
-  AlertIfDamaged(*outcome.refusal);
+  NoteRefusal(exchange.only_operation, exchange.actor);
   exchange.Refuse(*outcome.refusal);
 }
 
-void Api::AlertIfDamaged(const v1::Refusal& refusal) {
+void Api::NoteRefusal(const Operation& operation, std::string_view actor) {
+  const v1::Refusal& refusal = *operation.outcome.refusal;
+  refusals_.Add(operation.request, refusal, actor);
   if (refusal.reason() != v1::REASON_DAMAGED_DATA) return;
   engine_.signals().alerts.Raise(refusal.message(), refusal.message(), std::chrono::minutes(5));
 }
@@ -121,9 +123,9 @@ void Api::ReplyToBatch(Exchange& exchange) {
       ++counts[0];
       continue;
     }
+    NoteRefusal(operation, exchange.actor);
     if (outcome.refusal->reason() == v1::REASON_UNAVAILABLE)
       return exchange.Refuse(*outcome.refusal);
-    AlertIfDamaged(*outcome.refusal);
     result.unsafe_arena_set_allocated_refusal(outcome.refusal);
     ++counts[outcome.refusal->reason()];
   }

@@ -44,17 +44,6 @@ void SetConnectionLimits(grpc::ServerBuilder& builder, const ServerSettings& set
   }
 }
 
-std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const ServerSettings& settings) {
-  if (settings.tls_certificate.empty()) return grpc::InsecureServerCredentials();
-  grpc::SslServerCredentialsOptions options(
-      settings.tls_client_authority.empty()
-          ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
-          : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
-  options.pem_root_certs = settings.tls_client_authority;
-  options.pem_key_cert_pairs.push_back({settings.tls_key, settings.tls_certificate});
-  return grpc::SslServerCredentials(options);
-}
-
 std::vector<const google::protobuf::ServiceDescriptor*> AllServices() {
   // A file of services alone has no other symbol that would make the linker keep it.
   [[maybe_unused]] static const void* volatile const keep =
@@ -101,7 +90,7 @@ Server::Server(const ServerSettings& settings, const Handlers& handlers, QueueDe
   }
   auto entrance = builder.experimental().AddExternalConnectionAcceptor(
       grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
-      CredentialsOf(settings));
+      parts_->gate.credentials.ForServer());
   SetConnectionLimits(builder, settings);
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxStreamsPerConnection);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rpc/call_stats.h"
+#include "rpc/credentials.h"
 #include "rpc/exchange.h"
 #include "store/address.h"
 
@@ -9,10 +10,7 @@ namespace inventoryd {
 
 struct ServerSettings {
   Endpoint listen;
-  std::string tls_certificate;  // These three hold PEM text.
-  std::string tls_key;
-  std::string tls_client_authority;
-  Tokens tokens;
+  CredentialFiles credentials;
   int64_t max_queue = 50'000;
   std::chrono::seconds max_connection_age{};  // Zero: none.
 };

@@ -33,6 +33,7 @@ class Streams::Stream : public std::enable_shared_from_this<Stream> {
   bool Advance(bool ending) {
     if (gone_) return false;
     if (writing_) return true;
+    if (IsRevoked()) return false;
     const std::unique_ptr<Message> response(method_.response_prototype.New());
     bool has_more = false;
     try {
@@ -87,6 +88,15 @@ class Streams::Stream : public std::enable_shared_from_this<Stream> {
       return End(*MakeRefusal(&arena_, v1::REASON_UNAVAILABLE, "too many streams are open"));
     }
     ++method_.stats.calls[0];
+  }
+
+  // Ends the stream if its token has been withdrawn since it began.
+  bool IsRevoked() {
+    Arena arena;
+    std::string_view actor;
+    const v1::Refusal* refusal = method_.Authorize(context_, &arena, actor);
+    if (refusal != nullptr) End(*refusal);
+    return refusal != nullptr;
   }
 
   void End(const v1::Refusal& refusal) {

@@ -21,7 +21,8 @@ struct Page {
   Time now;
 };
 
-// The feed cannot go on from a cursor without skipping flows or repeating them. Its text says why.
+// The flow log cannot be read from some place without skipping flows or repeating them. Its text
+// says why.
 struct StaleCursor : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -49,6 +50,9 @@ class Reports {
   // A flow's id is its cursor.
   virtual std::string List(const v1::ListFlowsRequest& filter, const Page& page,
                            v1::ListFlowsResponse& response) = 0;
+  // These two throw StaleCursor for a time whose flows are gone.
+  virtual std::string List(const v1::ListSalesRequest& filter, const Page& page,
+                           v1::ListSalesResponse& response) = 0;
   virtual std::string List(const v1::ListStockRequest& filter, const Page& page,
                            v1::ListStockResponse& response) = 0;
   virtual std::string List(const v1::ListReservationsRequest& filter, const Page& page,

@@ -75,6 +75,7 @@ std::vector<Recipe> Recipes() {
         "'w0' unsold: 0 }"},
        {"DeleteSku", "request_id: '$id' sku: 'typo'"}},
       {{"ListFlows", ""}},
+      {{"ListSales", "start_time { seconds: 1 } end_time { $now }"}},
       {{"WatchFlows", ""}},
       {{"ListWarehouses", ""}},
       {{"ListStock", ""}},

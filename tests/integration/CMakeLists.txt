@@ -13,6 +13,7 @@ add_executable(integration_tests
   metrics_test.cc
   mysql_health_test.cc
   mysql_outage_test.cc
+  probes_test.cc
   random_requests_test.cc
   raw_calls.cc
   redis_login_test.cc

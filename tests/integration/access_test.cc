@@ -56,6 +56,29 @@ TEST_F(Access, EveryRpcWithEveryRoleAndWithNone) {
   }
 }
 
+TEST_F(Access, TokensFollowTheirFileAndABadOneChangesNothing) {
+  Daemon daemon(WithTokens("old read " + TokenOf("old")));
+  const Client old(daemon.address(), {.token = TokenOf("old")});
+  const Client fresh(daemon.address(), {.token = TokenOf("new")});
+  FlowWatch feed(old, {});
+  ASSERT_TRUE(feed.Next());
+
+  for (const char* bad : {"", "new read short"}) {
+    const size_t logged = daemon.Log().size();
+    files.Write("tokens", bad);
+    Await("the warning",
+          [&] { return daemon.Log().substr(logged).contains("keeping the old tokens"); });
+    EXPECT_EQ(old.GetStatus({}).Name(), "OK");
+    EXPECT_EQ(Client(daemon.address()).GetStatus({}).Name(), "UNAUTHENTICATED");
+  }
+
+  files.Write("tokens", "new read " + TokenOf("new"));
+  Await("the new token", [&] { return fresh.GetStatus({}).ok(); });
+  EXPECT_EQ(old.GetStatus({}).Name(), "UNAUTHENTICATED");
+  EXPECT_FALSE(feed.Next());
+  EXPECT_EQ(feed.outcome().Name(), "UNAUTHENTICATED");
+}
+
 TEST_F(Access, FlowsNameTheirCallerAndDeniedWritesLeaveNone) {
   Daemon daemon(WithTokens("dock warehouse " + TokenOf("warehouse") + "\r\no'shop\torders\t" +
                            TokenOf("orders") + "\r\n"));

@@ -1,9 +1,7 @@
 #include "integration/fixture.h"
 
 #include <absl/strings/str_split.h>
-#include <sys/socket.h>
 
-#include <array>
 #include <thread>
 
 namespace inventoryd::test {
@@ -137,26 +135,6 @@ std::string ManualLine(const std::string& start) {
 std::string PathWithMysqlTools() {
   const std::filesystem::path server = EnvironmentOr("TEST_MYSQLD", "/usr/bin/mysqld");
   return server.parent_path().string() + ":" + EnvironmentOr("PATH", "");
-}
-
-std::map<std::string, double> Scrape(int port) {
-  const FileDescriptor connection = ConnectToLoopback(port);
-  const std::string request = "GET /metrics HTTP/1.0\r\n\r\n";
-  if (send(connection.get(), request.data(), request.size(), MSG_NOSIGNAL) < 0) {
-    throw std::runtime_error("nothing serves metrics");
-  }
-  std::string page;
-  std::array<char, 65536> buffer{};
-  for (ssize_t size = 0; (size = recv(connection.get(), buffer.data(), buffer.size(), 0)) > 0;) {
-    page.append(buffer.data(), size);
-  }
-  std::map<std::string, double> samples;
-  for (const std::string& line : LinesOf(page)) {
-    if (!line.starts_with("inventoryd_")) continue;
-    const size_t space = line.rfind(' ');
-    samples[line.substr(0, space)] = std::stod(line.substr(space));
-  }
-  return samples;
 }
 
 }  // namespace inventoryd::test

@@ -10,6 +10,7 @@
 
 #include "support/client.h"
 #include "support/daemon.h"
+#include "support/http.h"
 #include "support/mysql_server.h"
 #include "support/proxy.h"
 #include "support/redis_server.h"
@@ -74,8 +75,5 @@ std::vector<std::string> LinesOf(const std::string& text);
 std::string ManualLine(const std::string& start);
 // PATH, after the folder of TEST_MYSQLD, so that the client programs match the server.
 std::string PathWithMysqlTools();
-
-// The samples at /metrics, by their text, such as `inventoryd_unit_on_redis{unit="0"}`.
-std::map<std::string, double> Scrape(int port);
 
 }  // namespace inventoryd::test

@@ -75,6 +75,31 @@ TEST_F(Tls, MutualTlsNamesTheCallerByItsCertificate) {
   ExpectNoConnection(daemon, As(stranger.Issue("checkout")));
 }
 
+TEST_F(Tls, CertificatesFollowTheirFilesOnceTheyFitTogether) {
+  const auto install = [&](const std::string& name, const std::string& from) {
+    return files.Write(name, ReadFile(from));
+  };
+  server = {install("cert", server.cert), install("key", server.key)};
+  DaemonOptions options = ServingTls({"--tls-client-ca", install("ca", authority.cert())});
+  const ClientOptions old = options.client = As(authority.Issue("checkout"));
+  Daemon daemon(options);
+
+  const Identity renewed = stranger.Issue("server");
+  install("cert", renewed.cert);
+  Await("the warning", [&] { return daemon.Log().contains("keeping the old certificates"); });
+  EXPECT_EQ(Client(daemon.address(), old).GetStatus({}).Name(), "OK");
+
+  install("key", renewed.key);
+  install("ca", stranger.cert());
+  ClientOptions fresh = As(stranger.Issue("checkout"));
+  fresh.tls_ca = ReadFile(stranger.cert());
+  Await("the new certificates", [&] { return Client(daemon.address(), fresh).GetStatus({}).ok(); });
+  ClientOptions withdrawn = old;
+  withdrawn.tls_ca = fresh.tls_ca;
+  ExpectNoConnection(daemon, withdrawn);
+  EXPECT_EQ(daemon.client().GetStatus({}).Name(), "OK") << "an open connection goes on";
+}
+
 TEST_F(Tls, WithTokensACertificateIsNotEnough) {
   const std::string token = "0123456789abcdef";
   const Identity identity = authority.Issue("checkout");

@@ -3,7 +3,7 @@ inventoryd_preloaded_library(shifted_clock shifted_clock.cc)
 
 # Real servers and a client for tests and the benchmark. Failures throw std::runtime_error.
 add_library(test_support STATIC
-  client.cc daemon.cc mysql_server.cc process.cc proxy.cc redis_server.cc replica_set.cc
+  client.cc daemon.cc http.cc mysql_server.cc process.cc proxy.cc redis_server.cc replica_set.cc
   system.cc)
 inventoryd_test_target(test_support)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)

@@ -98,6 +98,7 @@ class Client {
   INVENTORYD_RPC(WarehouseService, CreateTransfer)
   INVENTORYD_RPC(WarehouseService, AdvanceTransfer)
   INVENTORYD_RPC(WarehouseService, ListFlows)
+  INVENTORYD_RPC(WarehouseService, ListSales)
   INVENTORYD_RPC(WarehouseService, GetTransfer)
   INVENTORYD_RPC(WarehouseService, UpdateWarehouse)
   INVENTORYD_RPC(WarehouseService, ListWarehouses)

@@ -1,4 +1,5 @@
 // ListStock with `brief`: the rows as they stand, with no rule run on them.
+#include "mysql/query/history.h"
 #include "mysql/query/lists.h"
 #include "mysql/query/page_fill.h"
 #include "mysql/rows/layout.h"
@@ -25,10 +26,30 @@ std::string ListSkuIds(Sql& sql, const v1::ListStockRequest& filter, const Page&
   return fill.Finish();
 }
 
+constexpr std::array kBriefSlots{kFree, kFrozen, kUnshipped, kSetAside, kIncoming, kStanding};
+
 struct BriefLevel {
   Key key;
   Counter counter{};
+  int64_t last_flow = 0;
 };
+
+void RewindBriefly(Sql& sql, Time as_of, std::span<BriefLevel> levels) {
+  History history(sql);
+  const int64_t last_before = history.LastBefore(as_of);
+  LevelNumbers moved;
+  for (const BriefLevel& level : levels) {
+    if (history.MayHaveMoved(level.last_flow, last_before)) moved[level.key] = 0;
+  }
+  const std::map<Key, Amounts> past = history.LevelsAt(last_before, std::move(moved));
+  for (BriefLevel& level : levels) {
+    level.counter[kStanding] = Standing::kUnlisted;
+    if (const auto found = past.find(level.key); found != past.end()) {
+      const Counter then = CounterOf(found->second);
+      for (const Slot slot : kBriefSlots) level.counter[slot] = then[slot];
+    }
+  }
+}
 
 void AddBriefly(const BriefLevel& level, Repeated<v1::Stock>& stocks) {
   // A level that an upgrade has not reached has no standing.
@@ -42,11 +63,8 @@ void AddBriefly(const BriefLevel& level, Repeated<v1::Stock>& stocks) {
   Show(AmountsOf(level.counter), *shown.mutable_quantities());
 }
 
-}  // namespace
-
-std::string ListBriefly(Sql& sql, const v1::ListStockRequest& filter, const Page& page,
-                        v1::ListStockResponse& response) {
-  if (filter.totals_only()) return ListSkuIds(sql, filter, page, response);
+std::string ListBriefLevels(Sql& sql, const v1::ListStockRequest& filter, const Page& page,
+                            v1::ListStockResponse& response) {
   const std::string& prefix = filter.sku_prefix();
   const KeyParts after = PartsOf(page.after);
   // More than one level can have, so that each page gets on.
@@ -63,7 +81,7 @@ std::string ListBriefly(Sql& sql, const v1::ListStockRequest& filter, const Page
   }
 
   sql << "SELECT sku, warehouse, lot, available - shortfall - moved, frozen, unshipped, set_aside, "
-         "standing FROM inventory_batch FORCE INDEX (PRIMARY) WHERE sku>="
+         "incoming, standing, last_flow FROM inventory_batch FORCE INDEX (PRIMARY) WHERE sku>="
       << after[0] << " AND (sku>" << after[0] << " OR warehouse>" << after[1]
       << " OR (warehouse=" << after[1] << " AND lot>" << after[2] << "))";
   skus.empty() ? FromPrefix(sql, prefix)
@@ -74,8 +92,8 @@ std::string ListBriefly(Sql& sql, const v1::ListStockRequest& filter, const Page
     ++rows;
     Key key = ReadKey(KeyKind::kLevel, row);
     if (levels.empty() || levels.back().key != key) levels.push_back({std::move(key)});
-    for (const Slot slot : {kFree, kFrozen, kUnshipped, kSetAside, kStanding})
-      levels.back().counter[slot] += row.Int();
+    for (const Slot slot : kBriefSlots) levels.back().counter[slot] += row.Int();
+    levels.back().last_flow = std::max(levels.back().last_flow, row.Int());
   };
   sql.Run();
 
@@ -84,11 +102,23 @@ std::string ListBriefly(Sql& sql, const v1::ListStockRequest& filter, const Page
   const bool has_more = rows == window || std::ssize(levels) > page.size ||
                         skus.size() == std::min<size_t>(window, kMaxInList);
   levels.resize(std::min<size_t>(levels.size(), page.size));
+  if (filter.has_as_of()) RewindBriefly(sql, ToTime(filter.as_of()), levels);
   for (const BriefLevel& level : levels) {
     if (!PartsOf(level.key)[0].starts_with(prefix)) return "";
     AddBriefly(level, *response.mutable_stocks());
   }
   return has_more && !levels.empty() ? levels.back().key : "";
+}
+
+}  // namespace
+
+std::string ListBriefly(Sql& sql, const v1::ListStockRequest& filter, const Page& page,
+                        v1::ListStockResponse& response) {
+  if (filter.totals_only()) return ListSkuIds(sql, filter, page, response);
+  if (!filter.has_as_of()) return ListBriefLevels(sql, filter, page, response);
+  std::string cursor = ListBriefLevels(sql << kBeginSnapshot, filter, page, response);
+  (sql << "COMMIT").Run();
+  return cursor;
 }
 
 }  // namespace inventoryd

@@ -24,6 +24,10 @@ Reports::StockFound SelectStocked(Sql& sql, const std::string& warehouse,
 std::string ListBriefly(Sql& sql, const v1::ListStockRequest& filter, const Page& page,
                         v1::ListStockResponse& response);
 
+// sales_list.cc
+std::string ListSales(Sql& sql, const v1::ListSalesRequest& filter, const Page& page,
+                      v1::ListSalesResponse& response);
+
 // past_levels.cc
 CountWithHistory SelectPast(Sql& sql, OldSkus& old_skus, const v1::CountRequest& request);
 UndoWithHistory SelectPast(Sql& sql, const v1::UndoCountRequest& request);

@@ -13,6 +13,11 @@ class MysqlReports : public Reports {
     return Durably([&](Sql& sql) { return ListFlows(sql, filter, page, response); });
   }
 
+  std::string List(const v1::ListSalesRequest& filter, const Page& page,
+                   v1::ListSalesResponse& response) override {
+    return Durably([&](Sql& sql) { return ListSales(sql, filter, page, response); });
+  }
+
   std::string List(const v1::ListStockRequest& filter, const Page& page,
                    v1::ListStockResponse& response) override {
     return Durably([&](Sql& sql) {
