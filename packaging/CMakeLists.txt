@@ -6,9 +6,13 @@ set(config ${PROJECT_SOURCE_DIR}/config)
 set(data ${CMAKE_INSTALL_DATADIR}/inventoryd)
 
 install(TARGETS inventoryd inventoryctl COMPONENT daemon)
+install(FILES ${PROJECT_BINARY_DIR}/inventoryctl.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1
+  COMPONENT daemon)
+install(FILES ${PROJECT_BINARY_DIR}/inventoryctl.bash RENAME inventoryctl
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT daemon)
 install(FILES ${config}/inventoryd.service DESTINATION lib/systemd/system COMPONENT daemon)
 install(FILES ${config}/inventoryd.toml ${config}/alerts.yml
-  ${config}/grpc-service-config.json
+  ${config}/grafana-dashboard.json ${config}/grpc-service-config.json
   DESTINATION ${data} COMPONENT daemon)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/proto/inventory/v1
   DESTINATION ${data}/proto/inventory COMPONENT daemon)

@@ -17,12 +17,24 @@ target_link_libraries(cli_text
   PRIVATE absl::time Iconv::Iconv PkgConfig::utf8proc PkgConfig::workbooks ${CSV_LIBRARY})
 
 add_executable(inventoryctl
-  main.cc session.cc commands/admin.cc commands/export.cc commands/lists.cc commands/top.cc
-  commands/writes.cc import/checks.cc import/count_pass.cc import/import.cc import/import_id.cc
+  main.cc session.cc command_line/admin.cc command_line/catalog.cc command_line/command_line.cc
+  command_line/files.cc command_line/goods.cc command_line/manual.cc command_line/orders.cc
+  command_line/reports.cc commands/admin.cc commands/batch.cc commands/catalog.cc commands/export.cc
+  commands/goods.cc commands/lists.cc commands/orders.cc commands/reports.cc commands/top.cc
+  commands/transfers.cc commands/writes.cc
+  import/checks.cc import/count_pass.cc import/import.cc import/import_id.cc
   import/left_out.cc import/orders.cc import/report.cc import/undo.cc output/output.cc)
 inventoryd_target(inventoryctl)
 target_compile_definitions(inventoryctl PRIVATE INVENTORYD_VERSION="${PROJECT_VERSION}")
 # These wait on the daemon, so optimising them further would only lengthen the build.
 target_compile_options(inventoryctl PRIVATE -O1)
 target_link_libraries(inventoryctl PRIVATE
-  cli_text inventory_client health_messages absl::strings CLI11::CLI11)
+  cli_text inventory_client health_messages absl::strings absl::time CLI11::CLI11)
+
+set(manuals ${PROJECT_BINARY_DIR}/inventoryctl.1 ${PROJECT_BINARY_DIR}/inventoryctl.bash)
+add_custom_command(OUTPUT ${manuals}
+  COMMAND inventoryctl manual > inventoryctl.1
+  COMMAND inventoryctl completion > inventoryctl.bash
+  DEPENDS inventoryctl
+  WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+add_custom_target(manuals ALL DEPENDS ${manuals})

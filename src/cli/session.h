@@ -39,7 +39,9 @@ class Session {
   // Passes each page of a list to `consume`, until that returns false.
   template <typename Method, typename Request, typename Consume>
   void ForEachPage(Method method, Request request, Consume consume) const {
-    if (request.page_size() == 0) request.set_page_size(kPageSize);
+    if constexpr (requires { request.page_size(); }) {
+      if (request.page_size() == 0) request.set_page_size(kPageSize);
+    }
     do {
       const auto page = Call(method, request);
       if (!consume(page)) return;

@@ -10,7 +10,8 @@ target_link_libraries(cli_text_test PRIVATE cli_text workbook_writer GTest::gmoc
 add_test(NAME cli_text COMMAND cli_text_test)
 
 add_executable(cli_test
-  commands_test.cc import_test.cc moving_in_test.cc nightly_test.cc screen_test.cc)
+  commands_test.cc every_rpc_test.cc import_test.cc moving_in_test.cc nightly_test.cc screen_test.cc
+  staff_test.cc)
 target_link_libraries(cli_test PRIVATE GTest::gmock_main)
 target_compile_definitions(cli_test PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 add_test(NAME cli COMMAND cli_test)

@@ -195,7 +195,7 @@ TEST_F(Commands, TheManualsQueriesFindWhatTheListsDoWithoutAScan) {
   }
   daemon.client().AwaitFlushed();
 
-  const std::string manual = ReadFile(SOURCE_FOLDER "/docs/operations.md");
+  const std::string manual = ReadFile(SOURCE_FOLDER "/docs/reports.md");
   for (const auto& [title, rows] :
        {std::pair("-- The flows of a reference", 3),
         std::pair("-- The reservations of an order", 1), std::pair("-- Open holds", 1)}) {

@@ -38,3 +38,25 @@ expect "$(outside/build/checkout "$INVENTORYCTL_SERVER" order-1 tea)" '^held tea
 expect "$(outside/build/checkout "$INVENTORYCTL_SERVER" order-2 tea 2>&1)" '^refused: INSUFFICIENT'
 inventoryctl confirm order-1
 expect "$(inventoryctl --json stock tea)" '"sold": ?"?1\b'
+
+for file in man/man1/inventoryctl.1 bash-completion/completions/inventoryctl; do
+  [[ -s unpacked/usr/share/$file ]] || fail "the package lacks $file"
+done
+manual=$(groff -man -ww -Tascii -P-cbou unpacked/usr/share/man/man1/inventoryctl.1 2>groff.log)
+[[ ! -s groff.log ]] || fail "$(<groff.log)"
+expect "$manual" 'inventoryctl lot block.*--note'
+
+completions() (
+  # shellcheck source=/dev/null
+  source unpacked/usr/share/bash-completion/completions/inventoryctl
+  set +e
+  # shellcheck disable=SC2034 # The script reads them.
+  COMP_WORDS=(inventoryctl "$@") COMP_CWORD=$#
+  _inventoryctl
+  echo "${COMPREPLY[*]}"
+)
+expect "$(completions rec)" '^receive reconcile$'
+expect "$(completions --json lot u)" '^unblock update$'
+expect "$(completions transfer receive t1 --allow-e)" '^--allow-excess$'
+
+"$root/tests/packaging/shop_day.sh"

@@ -1,4 +1,4 @@
-// The commands and their options. No gRPC here, so that main.cc need not compile it.
+// The commands and their options. No gRPC here, so that the command line need not compile it.
 #pragma once
 
 #include <chrono>
@@ -28,24 +28,97 @@ struct LineOptions {
   std::vector<std::string> lines;  // SKU=QUANTITY[@WAREHOUSE]
   std::string warehouse;
   std::string lot;
+  std::string lot_expiry;
+  std::optional<int64_t> at_least;
 };
 
-// For each command that names a reservation, a transfer or a delivery. Each uses a part.
-struct WriteOptions {
+// The commands of one kind share their options, and each uses a part.
+struct OrderOptions {
   std::string id;
   std::string request_id;
   LineOptions goods;
   std::optional<Duration> ttl;
   std::string buyer;
   std::string order;
+  std::vector<std::string> warehouses;
   bool no_split = false;
   bool confirm = false;
+  bool allow_incoming = false;
   bool retake = false;
+  bool missing = false;
+  std::optional<int64_t> version;
+  std::string to;
+  std::string to_lot;
+  std::string disposition;  // the name of a ReturnRequest.Disposition
+  std::string note;
+};
+
+struct GoodsOptions {
+  std::string request_id;
+  LineOptions goods;
+  std::string note;
   bool allow_similar = false;
-  std::string lot_expiry;
+  bool set_aside = false;
+  bool put_back = false;
+  std::optional<Figure> figure;
+  std::optional<Time> as_of;
+  bool create = false;
+  bool dry_run = false;
+};
+
+struct TransferOptions {
+  std::string id;
+  std::string request_id;
+  LineOptions goods;
   std::string from;
   std::string to;
   std::optional<Time> due;
+  bool allow_excess = false;
+  bool allow_similar = false;
+};
+
+struct WarehouseOptions {
+  std::string id;
+  std::string request_id;
+  std::optional<std::string> kind;  // the name of a Warehouse.Kind
+  std::optional<int64_t> priority;
+  std::optional<int64_t> buffer;
+  std::optional<Duration> max_feed_age;
+  std::optional<std::string> time_zone;
+  std::optional<bool> closed;
+  std::optional<bool> last_resort;
+  bool allow_similar = false;
+};
+
+struct LotOptions {
+  std::string sku;
+  std::string lot;
+  std::string request_id;
+  std::string expiry;
+  std::string note;
+};
+
+struct SkuOptions {
+  std::string sku;
+  std::string request_id;
+  std::optional<int64_t> safety_stock;
+  std::optional<int64_t> low_stock_threshold;
+  std::optional<int64_t> buyer_limit;
+  std::optional<std::string> campaign;
+  std::optional<int64_t> min_shelf_days;
+  LineOptions parts;
+};
+
+struct ReportOptions {
+  std::optional<Time> at;
+  std::string first_day;
+  std::string last_day;
+  std::optional<Duration> within;
+  std::string sku;
+  std::string prefix;
+  std::string warehouse;
+  bool total = false;
+  bool csv = false;
 };
 
 struct StockOptions {
@@ -60,6 +133,8 @@ struct ReservationListOptions {
   std::string sku;
   std::string lot;
   std::string state;
+  bool waiting = false;
+  bool left_short = false;
 };
 
 struct TransferListOptions {
@@ -129,17 +204,38 @@ struct ExportOptions {
 
 // Each command prints its result, or throws a Failure.
 ExitCode ShowStock(const SessionOptions& connection, const StockOptions& options);
-ExitCode ShowReservation(const SessionOptions& connection, const WriteOptions& options);
+ExitCode Receive(const SessionOptions& connection, const GoodsOptions& options);
+ExitCode Adjust(const SessionOptions& connection, const GoodsOptions& options);
+ExitCode SetAside(const SessionOptions& connection, const GoodsOptions& options);
+ExitCode Count(const SessionOptions& connection, const GoodsOptions& options);
+ExitCode Freeze(const SessionOptions& connection, const OrderOptions& options);
+ExitCode Confirm(const SessionOptions& connection, const OrderOptions& options);
+ExitCode Release(const SessionOptions& connection, const OrderOptions& options);
+ExitCode Amend(const SessionOptions& connection, const OrderOptions& options);
+ExitCode Ship(const SessionOptions& connection, const OrderOptions& options);
+ExitCode Cancel(const SessionOptions& connection, const OrderOptions& options);
+ExitCode Reallocate(const SessionOptions& connection, const OrderOptions& options);
+ExitCode Return(const SessionOptions& connection, const OrderOptions& options);
+ExitCode ShowReservation(const SessionOptions& connection, const OrderOptions& options);
+ExitCode Batch(const SessionOptions& connection, const std::string& path);
 ExitCode ListReservations(const SessionOptions& connection, const ReservationListOptions& options);
-ExitCode Freeze(const SessionOptions& connection, const WriteOptions& options);
-ExitCode Confirm(const SessionOptions& connection, const WriteOptions& options);
-ExitCode Release(const SessionOptions& connection, const WriteOptions& options);
-ExitCode Receive(const SessionOptions& connection, const WriteOptions& options);
-ExitCode CreateTransfer(const SessionOptions& connection, const WriteOptions& options);
+ExitCode ListWarehouses(const SessionOptions& connection, const WarehouseOptions& options);
+ExitCode SetWarehouse(const SessionOptions& connection, const WarehouseOptions& options);
+ExitCode DeleteWarehouse(const SessionOptions& connection, const WarehouseOptions& options);
+ExitCode BlockLot(const SessionOptions& connection, const LotOptions& options);
+ExitCode UnblockLot(const SessionOptions& connection, const LotOptions& options);
+ExitCode UpdateLot(const SessionOptions& connection, const LotOptions& options);
+ExitCode Policy(const SessionOptions& connection, const SkuOptions& options);
+ExitCode Kit(const SessionOptions& connection, const SkuOptions& options);
+ExitCode DeleteSku(const SessionOptions& connection, const SkuOptions& options);
+ExitCode ReportStock(const SessionOptions& connection, const ReportOptions& options);
+ExitCode ReportSales(const SessionOptions& connection, const ReportOptions& options);
+ExitCode ReportExpiring(const SessionOptions& connection, const ReportOptions& options);
+ExitCode CreateTransfer(const SessionOptions& connection, const TransferOptions& options);
+ExitCode ShowTransfer(const SessionOptions& connection, const TransferOptions& options);
 // `step` is the name of an AdvanceTransferRequest.Step.
-ExitCode AdvanceTransfer(const SessionOptions& connection, const WriteOptions& options,
+ExitCode AdvanceTransfer(const SessionOptions& connection, const TransferOptions& options,
                          const std::string& step);
-ExitCode ShowTransfer(const SessionOptions& connection, const WriteOptions& options);
 ExitCode ListTransfers(const SessionOptions& connection, const TransferListOptions& options);
 ExitCode ShowFlows(const SessionOptions& connection, const FlowOptions& options);
 ExitCode ShowStatus(const SessionOptions& connection, bool quiet);

@@ -41,6 +41,11 @@ class Listing {
   void (*add_rows_)(Table&, const Item&);
 };
 
+// The total also has the sales of lots that are no longer listed.
+bool IsKnown(const api::Stock& stock) {
+  return !stock.levels().empty() || !stock.components().empty() || stock.total().sold() != 0;
+}
+
 void AddStockRows(Table& table, const api::Stock& stock) {
   const auto add = [&](const std::string& warehouse, const std::string& lot,
                        const std::string& expiry, const api::Quantities& has) {
@@ -56,11 +61,8 @@ void AddStockRows(Table& table, const api::Stock& stock) {
     add(level.warehouse(), level.lot() + (level.blocked() ? " (blocked)" : ""), level.lot_expiry(),
         level.quantities());
   }
-  // The total also has the sales of lots that are no longer listed.
-  const int64_t listed_sales = stock.levels().empty() ? 0 : stock.levels(0).quantities().sold();
-  if (stock.levels_size() > 1 || stock.total().sold() != listed_sales) {
-    add("(total)", "", "", stock.total());
-  }
+  // Even beside one level: safety stock or a store can make what a Freeze could take less.
+  if (IsKnown(stock)) add("(total)", "", "", stock.total());
 }
 
 void AddReservationRow(Table& table, const api::Reservation& reservation) {
@@ -113,7 +115,7 @@ ExitCode ShowNamedStock(const Session& session, const StockOptions& options,
       if (stock.unknown()) {
         Warn(std::format("SKU {} has no figures until MySQL is back", Quoted(stock.sku())));
         result = ExitCode::kUnavailable;
-      } else if (stock.levels().empty() && stock.total().sold() == 0) {
+      } else if (!IsKnown(stock)) {
         Warn(std::format("SKU {} was never received{}, or has neither stock nor sales left",
                          Quoted(stock.sku()),
                          options.warehouse.empty() ? "" : " in " + Quoted(options.warehouse)));
@@ -227,6 +229,8 @@ ExitCode ListReservations(const SessionOptions& connection, const ReservationLis
   request.set_order_id(options.order);
   request.set_sku(options.sku);
   request.set_lot(options.lot);
+  request.set_waiting(options.waiting);
+  request.set_left_short(options.left_short);
   const Session session(connection);
   Listing<api::Reservation> listing(
       session, {{"RESERVATION"}, {"STATE"}, {"ORDER"}, {"BUYER"}, {"UNTIL"}}, AddReservationRow);

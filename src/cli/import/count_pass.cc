@@ -56,9 +56,9 @@ void FillLine(const StockFile& file, const StockRow& row, api::CountLine& line) 
   if (!row.level.lot().empty()) *line.mutable_lot() = row.level.lot();
   if (row.expiry) line.set_lot_expiry(IsoDate(*row.expiry));
   const Meaning& meaning = file.meaning;
-  if (row.off_sale || meaning.figure == Figure::kAvailable) return line.set_available(row.quantity);
-  if (meaning.figure == Figure::kUnsold) return line.set_unsold(row.quantity);
-  line.set_on_hand(row.quantity);
+  const Figure figure = row.off_sale ? Figure::kAvailable : meaning.figure;
+  cli::SetFigure(line, figure, row.quantity);
+  if (figure != Figure::kOnHand) return;
   const auto found = file.states.find(row.line);
   const StockStates states = found != file.states.end() ? found->second : StockStates();
   if (meaning.set_aside) line.set_set_aside(std::min(states.set_aside, row.quantity));
@@ -192,6 +192,11 @@ void Tally::Finding::Add(const StockRow& row, const std::string& what) {
   line = row.line;
   example = std::format("{}{} ({})", Quoted(row.level.sku()),
                         line == 0 ? "" : std::format(" on line {}", line), what);
+}
+
+void SetFigure(api::CountLine& line, Figure figure, int64_t quantity) {
+  if (figure == Figure::kAvailable) return line.set_available(quantity);
+  figure == Figure::kUnsold ? line.set_unsold(quantity) : line.set_on_hand(quantity);
 }
 
 int64_t FigureOf(const api::Quantities& has, Figure figure) {

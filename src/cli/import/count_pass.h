@@ -51,6 +51,8 @@ Tally TryCounts(const CountPlan& plan);
 // `began` gets the id before anything is written.
 Tally ApplyCounts(const CountPlan& plan, const Tally& trial, std::optional<ImportId>& began);
 
+void SetFigure(api::CountLine& line, Figure figure, int64_t quantity);
+
 // By the books.
 int64_t FigureOf(const api::Quantities& has, Figure figure);
 

@@ -1,6 +1,5 @@
 // import-orders: the open and the paid orders of the system that came before.
 #include <google/protobuf/struct.pb.h>
-#include <google/protobuf/util/time_util.h>
 
 #include <format>
 
@@ -115,7 +114,7 @@ api::ImportOrderRequest RequestFor(const std::string& id, const Order& order, Du
   if (!freeze.confirm()) {
     const Duration ttl = std::max<Duration>(
         order.held_until ? *order.held_until - Now() : usual_ttl, std::chrono::seconds(1));
-    *freeze.mutable_ttl() = google::protobuf::util::TimeUtil::MicrosecondsToDuration(ttl.count());
+    *freeze.mutable_ttl() = ToMessage(ttl);
   }
   for (const auto& [level, quantity] : order.lines) {
     api::Line& line = *freeze.add_lines();

@@ -85,6 +85,10 @@ Duration ToDuration(const google::protobuf::Duration& duration) {
   return Duration(TimeUtil::DurationToMicroseconds(duration));
 }
 
+google::protobuf::Duration ToMessage(Duration duration) {
+  return TimeUtil::MicrosecondsToDuration(duration.count());
+}
+
 TerminalSize SizeOfTerminal(int fd) {
   winsize size{};
   if (ioctl(fd, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0) return {};

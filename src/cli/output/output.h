@@ -34,6 +34,7 @@ std::string EnumWord(std::string_view name);
 Time ToTime(const google::protobuf::Timestamp& timestamp);
 google::protobuf::Timestamp ToTimestamp(Time time);
 Duration ToDuration(const google::protobuf::Duration& duration);
+google::protobuf::Duration ToMessage(Duration duration);
 
 // On standard error. On a terminal it is a bar, which is gone when this object is; in a log, a line
 // every few seconds. Not thread-safe.

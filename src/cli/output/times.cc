@@ -39,6 +39,12 @@ std::optional<Time> ParseTime(const std::string& text) {
   return std::nullopt;
 }
 
+bool IsDay(const std::string& text) {
+  absl::CivilDay day;
+  return absl::ParseCivilTime(text, &day) && absl::FormatCivilTime(day) == text &&
+         day.year() > 1970 && day.year() < 9999;
+}
+
 std::string FormatTime(Time time, int decimals) {
   return absl::FormatTime(std::format("%Y-%m-%dT%H:%M:%E{}SZ", decimals),
                           absl::FromUnixMicros(time.time_since_epoch().count()),

@@ -18,6 +18,9 @@ std::optional<Duration> ParseDuration(const std::string& text);
 // RFC 3339; a date with or without a time, in the local zone; "now"; or "2h" for two hours ago.
 std::optional<Time> ParseTime(const std::string& text);
 
+// Whether it is a date of 1971 or later, as YYYY-MM-DD.
+bool IsDay(const std::string& text);
+
 // RFC 3339 in UTC, with that many decimals of a second.
 std::string FormatTime(Time time, int decimals = 0);
 
