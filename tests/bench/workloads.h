@@ -1,5 +1,5 @@
 // Each workload makes one run on servers of its own, adds its figures and audits the stock.
-// docs/performance.md describes them.
+// tests/bench/README.md describes them.
 #pragma once
 
 #include <functional>
