@@ -1,7 +1,8 @@
-// What the past costs: disk, and an upgrade.
+// What the past costs: disk, archiving, and an upgrade.
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <map>
 #include <thread>
 
 #include "bench/orders.h"
@@ -85,8 +86,40 @@ std::vector<std::string> Answers(Rig& rig, const test::Client& client, Accounts 
 void RequireSame(const std::vector<std::string>& before, const std::vector<std::string>& now) {
   const auto [was, is] = std::ranges::mismatch(before, now);
   if (was == before.end() && is == now.end()) return;
-  throw std::runtime_error(absl::StrCat("the upgrade changed ", was != before.end() ? *was : "",
+  throw std::runtime_error(absl::StrCat("an answer changed from ", was != before.end() ? *was : "",
                                         " to ", is != now.end() ? *is : ""));
+}
+
+// Each SKU's stock at that moment, and its sales until then.
+std::vector<std::string> Reports(Bench& bench, const test::Client& client,
+                                 const google::protobuf::Timestamp& moment,
+                                 const std::string& name) {
+  std::vector<std::string> answers;
+  const Seconds stock_time = Time([&] {
+    auto request =
+        test::Parse<api::ListStockRequest>("brief: true page_size: 1000 sku_prefix: 'sku-'");
+    *request.mutable_as_of() = moment;
+    do {
+      const auto page = client.ListStock(request).value();
+      for (const api::Stock& stock : page.stocks()) answers.push_back(stock.ShortDebugString());
+      request.set_page_token(page.next_page_token());
+    } while (!request.page_token().empty());
+  });
+  std::map<std::string, int64_t> sold;
+  const Seconds sales_time = Time([&] {
+    auto request = test::Parse<api::ListSalesRequest>("start_time { seconds: 1 }");
+    *request.mutable_end_time() = moment;
+    do {
+      const auto page = client.ListSales(request).value();
+      for (const api::Sales& sales : page.sales()) sold[sales.sku()] += sales.sold();
+      request.set_page_token(page.next_page_token());
+    } while (!request.page_token().empty());
+  });
+  if (answers.empty() || sold.empty()) throw std::runtime_error("a report is empty");
+  for (const auto& [sku, quantity] : sold) answers.push_back(absl::StrCat(sku, " sold ", quantity));
+  bench.Add({name + ": past stock of 1,000 levels", stock_time.count(), "s"});
+  bench.Add({name + ": the sales in a fifth of the flows", sales_time.count(), "s"});
+  return answers;
 }
 
 // Freezes through one daemon, again and again, and notes each acknowledgement.
@@ -136,6 +169,31 @@ void RunDisk(Bench& bench) {
     if (mb >= 5) bench.Add({"A million orders: table " + row[0], mb, "MB"});
   }
   bench.Add({"A million orders: all tables", all, "MB", AtMost(500)});
+}
+
+void RunArchive(Bench& bench) {
+  Rig rig(bench);
+  const int64_t fifth = bench.Scaled(bench.settings.reservations) / 5 + 1;
+  const Accounts accounts = rig.Stock(NumberedAccounts("sku-", kGrowthSkus, kAmple));
+  MakePast(bench, rig, accounts, fifth, 0);
+  const google::protobuf::Timestamp moment = test::Instant();
+  MakePast(bench, rig, accounts, 4 * fifth, 0);
+  api::ArchiveRequest request;
+  *request.mutable_before() = test::Instant();
+  const std::vector<std::string> before = Reports(bench, rig.client(), moment, "From the log");
+  Say("  filled");
+
+  Orders orders(rig.StockOne(), {});
+  BackgroundLoad bystanders(rig.endpoints(), orders, kBystanderCallsPerSecond);
+  int64_t flows = 0;
+  const Seconds time = Time([&] {
+    for (api::ArchiveResponse step; !step.done(); flows += step.flows())
+      step = rig.client().Archive(request).value();
+  });
+  bench.Add(bystanders.Finish().Latency("Archiving: p99 of orders meanwhile", 0.99, AtMost(50)));
+  bench.Add({"Archiving " + FormatCount(flows) + " flows", time.count(), "s"});
+  RequireSame(before, Reports(bench, rig.client(), moment, "From the archive"));
+  rig.Audit();
 }
 
 void RunUpgrade(Bench& bench) {

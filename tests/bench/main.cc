@@ -60,6 +60,7 @@ const std::vector<Workload>& Workloads() {
       {"cold", "wide", RunCold, "an empty Redis against a warm one"},
       {"expiry", "wide", RunExpiry, "500,000 holds that expire at once"},
       {"history", "wide", RunHistory, "rate, start-up, Reconcile and memory with a long past"},
+      {"archive", "wide", RunArchive, "archiving a long past beside orders, and reports of it"},
       {"soak", "long", RunSoak, "memory over 20 minutes"},
   };
   return kWorkloads;
@@ -112,7 +113,8 @@ void DeclareFlags(CLI::App& app, Plan& plan) {
   app.add_option("--against", settings.other_daemon, "An older inventoryd, for against and upgrade")
       ->check(CLI::ExistingFile);
   app.add_option("--orders", plan.orders_file, "A CSV of order_id, sku and qty, gzipped or not");
-  number("--reservations", settings.reservations, 1, 100'000'000, "For history and upgrade");
+  number("--reservations", settings.reservations, 1, 100'000'000,
+         "For history, archive and upgrade");
   app.add_option("--plot", settings.plot_file, "The SVG file that curve writes");
   number("--baseline", plan.baseline, 1.0, 1e7, "Takes U as given instead of measuring it");
   number("--connections", settings.connections, 1, 256, "Connections to each daemon");

@@ -88,6 +88,8 @@ class Rig {
   int stockings_ = 0;
 };
 
+inline constexpr double kBystanderCallsPerSecond = 1000;
+
 // Drives traffic on a thread of its own, while the caller does something else.
 class BackgroundLoad {
  public:

@@ -10,8 +10,6 @@
 namespace inventoryd::bench {
 namespace {
 
-constexpr double kBystanderCallsPerSecond = 1000;
-
 OrderOptions Shoppers(int batch) {
   return {.batch = batch, .popularity = Popularity::kZipf, .then_confirm = true};
 }

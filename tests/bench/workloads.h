@@ -32,6 +32,7 @@ void RunShelves(Bench& bench);
 
 // growth_workloads.cc
 void RunDisk(Bench& bench);
+void RunArchive(Bench& bench);
 void RunUpgrade(Bench& bench);
 void RunUpgradeWithBacklog(Bench& bench);
 
