@@ -14,7 +14,7 @@ template <class Number>
 Number Unpack(std::string_view& bytes) {
   Number number{};
   if (bytes.size() < sizeof number) throw RedisError("Redis holds a damaged value");
-  std::memcpy(&number, bytes.data(), sizeof number);
+  bytes.copy(reinterpret_cast<char*>(&number), sizeof number);
   bytes.remove_prefix(sizeof number);
   return number;
 }

@@ -1,6 +1,7 @@
 #include "redis/router.h"
 
 #include <algorithm>
+#include <charconv>
 #include <format>
 
 namespace inventoryd {
@@ -16,12 +17,18 @@ Endpoint NodeAt(std::string_view host, int port, const Endpoint& asked) {
   return {host.empty() ? asked.host : std::string(host), port};
 }
 
+// 0, which nothing listens on, if it is no number.
+int PortIn(std::string_view text) {
+  int port = 0;
+  std::from_chars(text.data(), text.data() + text.size(), port);
+  return port;
+}
+
 // From "MOVED 3999 host:6381".
 Endpoint RedirectTarget(std::string_view error, const Endpoint& asked) {
   const std::string_view address = error.substr(error.rfind(' ') + 1);
   const size_t colon = address.rfind(':');
-  const std::string port(address.substr(colon + 1));
-  return NodeAt(address.substr(0, colon), std::atoi(port.c_str()), asked);
+  return NodeAt(address.substr(0, colon), PortIn(address.substr(colon + 1)), asked);
 }
 
 }  // namespace
@@ -61,8 +68,8 @@ RedisConnection RedisRouter::ConnectToPrimary(const Endpoint& sentinel) const {
   const RedisReply address =
       asked.Run({"SENTINEL", "GET-MASTER-ADDR-BY-NAME", settings.sentinel_name});
   if (ItemsOf(*address).empty()) asked.Fail("it knows no primary named " + settings.sentinel_name);
-  RedisConnection named = Connect({std::string(TextOf(ItemOf(*address, 0))),
-                                   std::atoi(std::string(TextOf(ItemOf(*address, 1))).c_str())});
+  RedisConnection named =
+      Connect({std::string(TextOf(ItemOf(*address, 0))), PortIn(TextOf(ItemOf(*address, 1)))});
   if (TextOf(ItemOf(*named.Run({"ROLE"}), 0)) != "master") {
     named.Fail(std::format("it is no primary, although Sentinel {} says so", sentinel.ToString()));
   }

@@ -46,7 +46,8 @@ const char* Gate::AddReply(Ticket& ticket, size_t bytes, Peer peer) {
   if (bytes == 0) return nullptr;
   if (ticket.queue == Handler::Queue::kReads && HasTooMuchUnsent(budget, peer)) return kNotReading;
   ticket.reply_bytes = kWaitingCallBytes + static_cast<int64_t>(bytes);
-  if ((budget.unsent += ticket.reply_bytes) < kManyUnsentBytes / 2) return nullptr;
+  const int64_t unsent = budget.unsent += ticket.reply_bytes;
+  if (unsent < kManyUnsentBytes / 2) return nullptr;
   ticket.peer = peer();
   const std::lock_guard lock(mutex_);
   unsent_by_peer_[ticket.peer] += ticket.reply_bytes;
@@ -57,7 +58,8 @@ void Gate::Return(const Ticket& ticket) {
   BudgetOf(ticket).unsent -= ticket.reply_bytes;
   if (ticket.peer.empty()) return;
   const std::lock_guard lock(mutex_);
-  if ((unsent_by_peer_[ticket.peer] -= ticket.reply_bytes) == 0) unsent_by_peer_.erase(ticket.peer);
+  const int64_t unsent = unsent_by_peer_[ticket.peer] -= ticket.reply_bytes;
+  if (unsent == 0) unsent_by_peer_.erase(ticket.peer);
 }
 
 }  // namespace inventoryd

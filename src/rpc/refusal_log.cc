@@ -39,7 +39,9 @@ void RefusalLog::AddIfOf(const Request& request, const v1::Refusal& refusal,
   if (*left_out > 0) spdlog::info("{} more refusals were not logged", *left_out);
   std::string_view method = Given::descriptor()->name();
   method.remove_suffix(std::string_view("Request").size());
-  std::string line = std::format("refused {} of {}", method, LoggedId(given->reservation_id()));
+  // Such a write may still have taken effect.
+  const char* verb = refusal.reason() == v1::REASON_UNAVAILABLE ? "gave up on" : "refused";
+  std::string line = std::format("{} {} of {}", verb, method, LoggedId(given->reservation_id()));
   if constexpr (requires { given->order_id(); }) {
     if (!given->order_id().empty()) line += std::format(", order {}", LoggedId(given->order_id()));
   }

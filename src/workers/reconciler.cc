@@ -191,6 +191,7 @@ class Reconciler::Pass {
 
   void Repair(LevelSums flows) {
     std::vector<SettleTermsRequest> skus;
+    skus.reserve(wrong_skus_.size());
     for (const auto& [sku, first] : wrong_skus_)
       skus.push_back({sku, true, first.first, first.second});
     owner_.engine_.Repair(skus, std::move(flows), snapshot_->last_flow_id(), actor_);

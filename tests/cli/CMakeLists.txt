@@ -20,7 +20,7 @@ add_executable(inventoryctl_timing timing.cc)
 
 foreach(target cli_test inventoryctl_timing)
   inventoryd_test_target(${target})
-  target_link_libraries(${target} PRIVATE test_support workbook_writer)
+  target_link_libraries(${target} PRIVATE test_support workbook_writer absl::strings)
   target_compile_definitions(${target} PRIVATE INVENTORYCTL="$<TARGET_FILE:inventoryctl>")
   add_dependencies(${target} inventoryctl)
 endforeach()

@@ -4,6 +4,8 @@
 //   inventoryctl_timing [ROWS]    ROWS is the size of the large file; default 100,000
 //   inventoryctl_timing ROWS --imports    only the imports, with the file as a workbook too
 //   inventoryctl_timing SKUS STORES    fills a chain, and times the import of one store's file
+#include <absl/strings/numbers.h>
+
 #include <format>
 #include <fstream>
 #include <mutex>
@@ -216,9 +218,13 @@ class Timing {
 
 int main(int argc, char** argv) {
   using inventoryd::test::kMostLines;
-  const int rows = argc > 1 ? std::atoi(argv[1]) : 100'000;
+  const auto number = [](const char* text) {
+    int value = 0;
+    return absl::SimpleAtoi(text, &value) ? value : 0;
+  };
+  const int rows = argc > 1 ? number(argv[1]) : 100'000;
   const bool only_imports = argc > 2 && argv[2] == std::string_view("--imports");
-  const int stores = argc > 2 && !only_imports ? std::atoi(argv[2]) : 1;
+  const int stores = argc > 2 && !only_imports ? number(argv[2]) : 1;
   if (argc > 3 || rows < kMostLines || stores < 1) {
     std::fputs(
         "Usage: inventoryctl_timing [ROWS [--imports] | SKUS STORES], with at least 2000 rows or "

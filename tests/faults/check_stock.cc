@@ -1,5 +1,6 @@
 // Nothing was oversold, and what the daemons said about stock was true while they said it.
 #include <algorithm>
+#include <ranges>
 
 #include "faults/checker.h"
 #include "faults/refusals.h"
@@ -76,7 +77,7 @@ bool IsTrueStock(const Call& call, const Timeline& timeline) {
            for (const auto& [level, measures, hides_sales] : shown) {
              const Measures low = bounds.Low(level);
              const Measures high = bounds.High(level);
-             for (size_t m = 0; m < measures.size(); ++m) {
+             for (const size_t m : std::views::iota(size_t{0}, measures.size())) {
                if (hides_sales && (m == kSold || m == kOwned)) continue;
                if (measures[m] < low[m] || measures[m] > high[m]) return false;
              }

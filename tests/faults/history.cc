@@ -27,7 +27,8 @@ Quantities Quantities::operator*(int64_t factor) const {
 }
 
 void Add(Stock& stock, const Level& level, const Quantities& delta) {
-  if ((stock[level] += delta) == Quantities{}) stock.erase(level);
+  stock[level] += delta;
+  if (stock[level] == Quantities{}) stock.erase(level);
 }
 
 Quantities Total(const Stock& stock) {

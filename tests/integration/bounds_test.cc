@@ -193,6 +193,7 @@ TEST_F(Bounds, ReadsGoOnWhileTheBacklogIsFull) {
       client.GetReservation(Parse<api::GetReservationRequest>("reservation_id: 'filler-7'")).Name(),
       "OK");
   lock.reset();
+  waiting.wait();
 }
 
 TEST_F(Bounds, TheBacklogHoldsNoMoreThanASecondsFlushing) {

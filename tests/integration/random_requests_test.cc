@@ -51,7 +51,7 @@ class RequestMaker {
     return choices[Below(choices.size())];
   }
 
-  int64_t NumberFor(const std::string& field) {
+  int64_t NumberFor(std::string_view field) {
     using Limits = std::numeric_limits<int64_t>;
     if (OneIn(kOddValueRate)) {
       return Pick<int64_t>({0, -1, 1'000'000'000'000, 1'000'000'000'001, 253'402'300'800,
@@ -61,7 +61,7 @@ class RequestMaker {
     return 1 + static_cast<int64_t>(Below(3));
   }
 
-  std::string TextFor(const std::string& field) {
+  std::string TextFor(std::string_view field) {
     if (OneIn(kOddValueRate)) {
       return Pick<std::string>({"", " x", "'; DROP TABLE sku; --", "\\", "%_", "{x}", "%s{}",
                                 "茶🍵", std::string("a\0b", 3), "\n", std::string(128, 'x'),
@@ -85,7 +85,7 @@ class RequestMaker {
 
   void Add(google::protobuf::Message& message, const FieldDescriptor& field) {
     const google::protobuf::Reflection& access = *message.GetReflection();
-    const std::string name(field.name());
+    const std::string_view name = field.name();
     switch (field.cpp_type()) {
       case FieldDescriptor::CPPTYPE_MESSAGE:
         return Fill(field.is_repeated() ? *access.AddMessage(&message, &field)
@@ -103,7 +103,7 @@ class RequestMaker {
         return access.SetEnumValue(&message, &field,
                                    static_cast<int>(Below(field.enum_type()->value_count() + 1)));
       default:
-        throw std::runtime_error("no random values yet for the type of " + name);
+        throw std::runtime_error("no random values yet for the type of " + std::string(name));
     }
   }
 

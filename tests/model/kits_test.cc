@@ -206,7 +206,7 @@ class KitTrial {
                                            : "filled"];
     if (!ruling.Admits(outcome)) return std::nullopt;
 
-    const Amounts taken = CheckAllocations(reservation, lines, supply);
+    Amounts taken = CheckAllocations(reservation, lines, supply);
     Require(!order.no_split() || WarehousesIn(taken).size() == 1, "no_split holds");
     return taken;
   }

@@ -148,7 +148,7 @@ std::optional<Amounts> Model::Replacements(const Order& order, const Amounts& le
   ruling.MayRefuse(Closed(request.to_warehouse()), api::REASON_WAREHOUSE_CLOSED);
   if (!ruling.Admits(reply)) return std::nullopt;
 
-  const Amounts taken = Increases(staying, AsReported(reply->reservation()).Promised());
+  Amounts taken = Increases(staying, AsReported(reply->reservation()).Promised());
   Require(Fills(taken, wanted, supply), "sellable stock of other levels replaces what leaves");
   Require(!no_split || WarehousesIn(taken).size() <= 1, "no_split still holds");
   if (stays_near) {

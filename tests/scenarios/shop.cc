@@ -30,6 +30,7 @@ class SharedStacks : public testing::Environment {
   std::map<Path, Stack> stacks_;
 };
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): that would fail the test.
 auto* const kSharedStacks =
     static_cast<SharedStacks*>(testing::AddGlobalTestEnvironment(new SharedStacks));
 

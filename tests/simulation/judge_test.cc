@@ -6,6 +6,7 @@
 namespace inventoryd::test::simulation {
 namespace {
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): that would fail the test.
 const Place kTea = {"tea", "north", "L1"};
 
 // 5 good items, of which 1 is held and 2 are owed; 1 in the corner; 4 on the road.

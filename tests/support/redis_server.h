@@ -60,6 +60,7 @@ class RedisSentinel : public RedisServer {
   // `options.config` may add lines such as "sentinel auth-pass main PASSWORD".
   explicit RedisSentinel(int primary_port, RedisOptions options = {});
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it has a scheme of its own.
   std::string url() const;
   int PrimaryPort() const;
   // Waits until it knows a replica that it could promote.

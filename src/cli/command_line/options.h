@@ -11,14 +11,15 @@ namespace inventoryd::cli {
 
 // An option whose text `parse` turns into a value, or into nothing.
 template <typename Target, typename Parse>
-CLI::Option* AddParsed(CLI::App& app, const std::string& name, Target& target, Parse parse,
+CLI::Option* AddParsed(CLI::App& app, const std::string& name, Target& target, const Parse& parse,
                        const std::string& expected, const std::string& help) {
   return app.add_option_function<std::string>(
       name,
       [&target, parse, name, expected](const std::string& text) {
-        const auto value = parse(text);
+        auto value = parse(text);
         if (!value) throw CLI::ValidationError(name, Quoted(text) + " is not " + expected);
-        target = *value;
+        // NOLINTNEXTLINE(bugprone-optional-value-conversion): only some targets are optional.
+        target = *std::move(value);
       },
       help);
 }

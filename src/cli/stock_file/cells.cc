@@ -281,10 +281,7 @@ std::optional<Quantity> ReadQuantity(std::string_view cell) {
   std::string_view text = folded;
   Consume(text, "'");
   bool negative = !Consume(text, "+") && (Consume(text, "-") || Consume(text, "−"));
-  if (text.ends_with(')') && Consume(text, "(")) {
-    text.remove_suffix(1);
-    negative = true;
-  } else if (!negative && text.ends_with('-')) {
+  if ((text.ends_with(')') && Consume(text, "(")) || (!negative && text.ends_with('-'))) {
     text.remove_suffix(1);
     negative = true;
   }

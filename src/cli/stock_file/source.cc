@@ -16,6 +16,10 @@ namespace {
 
 constexpr int64_t kMostPipedBytes = int64_t{4} << 30;
 
+void SeekStart(std::FILE* file) {
+  if (std::fseek(file, 0, SEEK_SET) != 0) throw BadInput(std::strerror(errno));
+}
+
 class CsvSource : public Source {
  public:
   CsvSource(std::FILE* file, SourceOptions options) : file_(file), options_(std::move(options)) {}
@@ -26,7 +30,7 @@ class CsvSource : public Source {
   }
 
   std::vector<MergedCells> Read(const Table& table, const Visit& visit) override {
-    std::rewind(file_);
+    SeekStart(file_);
     Decoder decoder(file_, options_.encoding);
     std::string text = decoder.Read();
     if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
@@ -82,7 +86,7 @@ InputFile OpenInput(const std::string& path) {
 
 std::unique_ptr<Source> OpenSource(std::FILE* file, const SourceOptions& options) {
   std::string start(4, '\0');
-  std::rewind(file);
+  SeekStart(file);
   start.resize(std::fread(start.data(), 1, start.size(), file));
   if (start == "PK\3\4") return OpenWorkbook(file, options.sheet);
   if (start == "\xD0\xCF\x11\xE0") {

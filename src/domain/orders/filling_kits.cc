@@ -121,6 +121,7 @@ void Filling::Raise(int64_t enough, int64_t most, const WarehouseSet* allowed,
 // steps ended before each had its turn.
 bool Filling::RaiseKits(size_t first, std::span<const int64_t> most, const WarehouseSet* allowed) {
   std::vector<int64_t> least;
+  least.reserve(most.size());
   for (size_t index = 0; index < most.size(); ++index)
     least.push_back(kits_[first + index].line.quantity);
   if (std::ranges::equal(least, most)) return true;

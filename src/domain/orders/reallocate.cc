@@ -175,7 +175,9 @@ class Reallocation {
   // What is left of the parts when so many kits have gone.
   static Parts Without(const v1::Kit& kit, Parts parts, int64_t count) {
     for (const v1::Component& it : kit.components()) {
-      if ((parts[it.sku()] -= Times(count, it.quantity())) <= 0) parts.erase(it.sku());
+      int64_t& left = parts[it.sku()];
+      left -= Times(count, it.quantity());
+      if (left <= 0) parts.erase(it.sku());
     }
     return parts;
   }
@@ -204,7 +206,8 @@ class Reallocation {
       Parts& staying = staying_[group] = Without(kit, parts, count);
       if (!staying.empty()) kits_.push_back(NeedFor(kit, staying, group.warehouse));
       for (const auto& [sku, quantity] : staying) {
-        if ((parts[sku] -= quantity) == 0) parts.erase(sku);
+        parts[sku] -= quantity;
+        if (parts[sku] == 0) parts.erase(sku);
         if (group.is_sold) sold_[group.kit][sku] -= quantity;
       }
       for (const v1::Component& it : kit.components()) {

@@ -178,7 +178,8 @@ class Serving {
       tx_.Post(stored::FLOW_KIND_SERVE, shelf_.LevelOf(""), leaving);
     }
     tx_.Post(stored::FLOW_KIND_SERVE, shelf_.LevelOf(lot), taking);
-    if ((claim -= quantity) == 0) claims_.erase(claims_.begin());
+    claim -= quantity;
+    if (claim == 0) claims_.erase(claims_.begin());
   }
 
   const Shelf shelf_;

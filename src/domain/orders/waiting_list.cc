@@ -126,8 +126,8 @@ void UpdateDueTime(const Shelf& shelf, v1::Allocation& waiting) {
   waiting.clear_due_time();
   int64_t unserved = UnservedItems(list);
   for (const stored::WaitingList::Delivery& delivery : list.deliveries()) {
-    if ((unserved -= delivery.quantity()) <= 0)
-      return SetTime(waiting.mutable_due_time(), FromMicros(delivery.due_time()));
+    unserved -= delivery.quantity();
+    if (unserved <= 0) return SetTime(waiting.mutable_due_time(), FromMicros(delivery.due_time()));
   }
 }
 

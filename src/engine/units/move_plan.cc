@@ -30,6 +30,7 @@ MovePlan::Line& MovePlan::LineOf(const Key& key, int64_t supply) {
 
 void MovePlan::Draw(Line& line, int unit, int64_t target, int64_t keep) {
   std::vector<int64_t> spare;
+  spare.reserve(line.has.size());
   for (size_t other = 0; other < line.has.size(); ++other) {
     spare.push_back(line.has[other] - std::max(keep, line.promised[other]));
   }

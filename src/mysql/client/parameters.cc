@@ -55,7 +55,7 @@ bool Parameters::Bind(MYSQL_STMT* statement, std::span<const Cell* const> values
     // Numbers stand in an array, and all else is pointed to by one.
     if (bind.buffer_type == MYSQL_TYPE_NULL) bind.buffer_type = MYSQL_TYPE_LONGLONG;
     bind.buffer = &numbers_[first];
-    if (bind.buffer_type != MYSQL_TYPE_LONGLONG) bind.buffer = &data_[first];
+    if (bind.buffer_type != MYSQL_TYPE_LONGLONG) bind.buffer = static_cast<void*>(&data_[first]);
     static_assert(STMT_INDICATOR_NULL == 1);
     bind.u.indicator = &nulls_[first];
 #endif

@@ -48,7 +48,7 @@ FlushLock::~FlushLock() {
   if (finished_ || std::uncaught_exceptions() > 0) return;  // The pool closes the connection.
   try {
     (Sql(*connection_) << "ROLLBACK;" << kPatient).Run();
-  } catch (const std::exception&) {  // Likewise.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): likewise.
   }
 }
 
