@@ -22,7 +22,8 @@ target_compile_definitions(fault_suite PRIVATE
   SHIFTED_CLOCK_LIBRARY="$<TARGET_FILE:shifted_clock>"
   KEPT_FOLDER="${PROJECT_BINARY_DIR}/fault-histories")
 
-# Each fault once, alone; then those of the Cluster with others mixed in.
+# Each fault once, alone; then those of the Cluster with others mixed in. On two cores, any more at
+# once leave calls waiting for their deadline.
 add_test(NAME faults COMMAND fault_suite --operations 3000)
-add_test(NAME faults_cluster COMMAND fault_suite --cluster --schedules 7 --mixed --parallel 3)
+add_test(NAME faults_cluster COMMAND fault_suite --cluster --schedules 7 --mixed --parallel 2)
 set_tests_properties(faults faults_cluster PROPERTIES TIMEOUT 900 RUN_SERIAL TRUE)

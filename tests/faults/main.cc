@@ -122,7 +122,7 @@ int Main(int argc, char** argv) {
   SuiteOptions options{.units = 0, .operations = 0, .folder = KEPT_FOLDER};
   int first = 0;
   int schedules = 0;
-  int parallel = 4;
+  int parallel = 3;
   bool list = false;
   bool pauses = false;
   bool failovers = false;

@@ -73,7 +73,8 @@ void RunFaults(Testbed& bed, const std::vector<Fault>& faults, Random& random,
   for (size_t i = 0; i < faults.size(); ++i) {
     if (i > 0 && random.Percent(60)) Linger(random, 0, 700);
     running.push_back(std::async(std::launch::async, [&, i, own = random.Fork()]() mutable {
-      strikes[i].on_redis = bed.OnRedis();
+      // The workload itself seals the units now and then.
+      strikes[i].on_redis = i == 0 ? Eventually([&] { return bed.OnRedis(); }) : bed.OnRedis();
       bed.Note(faults[i].name + " begins");
       strikes[i].struck = faults[i].run(bed, own);
       bed.Note(faults[i].name + " is over");
